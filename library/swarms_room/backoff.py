@@ -1,0 +1,31 @@
+"""How long to wait before trying again."""
+
+import random
+
+
+class Backoff:
+    """Doubling pauses, with jitter so that clients cut off together do not return together."""
+
+    def __init__(self, first: float = 0.2, longest: float = 5.0) -> None:
+        self._pause = first
+        self._longest = longest
+
+    def next(self, retry_after: float | None = None) -> float:
+        """The next pause, never shorter than the other side asked for."""
+        pause = self._pause * random.uniform(0.75, 1.0)
+        self._pause = min(self._pause * 2, self._longest)
+        return max(pause, retry_after or 0.0)
+
+
+def parse_retry_after(header: str | None) -> float | None:
+    """Seconds from a Retry-After header, which holds either a number or a date."""
+    import email.utils
+    import time
+
+    if not header:
+        return None
+    try:
+        return max(0.0, float(header))
+    except ValueError:
+        date = email.utils.parsedate_tz(header)
+        return max(0.0, email.utils.mktime_tz(date) - time.time()) if date else None

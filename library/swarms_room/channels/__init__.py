@@ -1,0 +1,1 @@
+"""Where rooms are kept: one module or package for each medium."""

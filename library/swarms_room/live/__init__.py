@@ -1,0 +1,1 @@
+"""State that expires: who is here, replies in progress, stop requests and leases."""
