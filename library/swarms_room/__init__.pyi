@@ -1,4 +1,6 @@
+from .agent import Agent as Agent
 from .backoff import Backoff as Backoff
+from .bridge import Worker as Worker
 from .channels.agentmail import AgentMailChannel as AgentMailChannel
 from .channels.base import CommsChannel as CommsChannel
 from .channels.base import StoredChannel as StoredChannel
@@ -17,6 +19,8 @@ from .channels.sqlite import SqliteChannel as SqliteChannel
 from .channels.store import RoomField as RoomField
 from .channels.store import RoomInfo as RoomInfo
 from .channels.store import Store as Store
+from .conversation import Conversation as Conversation
+from .conversation import history_output_formatter as history_output_formatter
 from .errors import BadReply as BadReply
 from .errors import CapReached as CapReached
 from .errors import ChannelError as ChannelError
@@ -67,5 +71,20 @@ from .models.base import ToolCall as ToolCall
 from .models.helper import HelperModel as HelperModel
 from .models.litellm_model import LiteLLMModel as LiteLLMModel
 from .models.scripted import ScriptedModel as ScriptedModel
+from .output import OutputType as OutputType
+from .patterns.definition import Option as Option
+from .patterns.definition import Pattern as Pattern
+from .patterns.definition import Plan as Plan
+from .patterns.definition import pattern as pattern
+from .patterns.registry import all_patterns as all_patterns
+from .patterns.registry import get_pattern as get_pattern
+from .patterns.registry import register_pattern as register_pattern
+from .patterns.turn_taking import Broadcast as Broadcast
+from .patterns.turn_taking import OneToOne as OneToOne
+from .patterns.turn_taking import broadcast as broadcast
+from .patterns.turn_taking import one_to_one as one_to_one
+from .run import Run as Run
 from .text import printable as printable
 from .text import printable_line as printable_line
+from .turns.budget import Caps as Caps
+from .turns.turn import Reply as Reply

@@ -98,6 +98,9 @@ class Store(ABC):
     def create(self) -> None:  # noqa: B027 - most media need nothing made
         """Make the store if it is missing."""
 
+    def keep_indexed(self) -> None:  # noqa: B027 - most media have no index
+        """Build and maintain a search index in the background, until `close`. Returns at once."""
+
     def whoami(self) -> str | None:
         """The name that the medium gives our posts, if it sets one, as a server does for a personal token."""
         return None

@@ -69,6 +69,9 @@ class Completion:
 
 
 class Model(ABC):
+    marks: tuple[Mark, ...] = ()
+    """Marks that all of this model's text must carry, even a reply that is stopped midway."""
+
     @abstractmethod
     async def complete(self, request: Request, on_text: OnText | None = None) -> Completion:
         """Make one call. With `on_text` it streams. Cancelling it closes the connection.

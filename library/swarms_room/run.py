@@ -1,0 +1,279 @@
+"""`Run`: what a pattern is written against. It holds all the state of one run."""
+
+import asyncio
+import logging
+from collections.abc import Awaitable, Callable, Iterable, Sequence
+from dataclasses import replace
+from functools import cache
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from .channels.awaitable import AwaitableChannel
+from .channels.base import CommsChannel
+from .errors import CapReached, InputError, ModelError
+from .events import (
+    Event,
+    HistoryCut,
+    Outcome,
+    Posted,
+    RunEnded,
+    RunStarted,
+    Spend,
+    TurnEnded,
+    TurnFailed,
+    TurnStarted,
+)
+from .marks import Mark
+from .messages import Message, check_message, new_id
+from .models.base import Model
+from .output import format_rows
+from .profile import Profile
+from .turns.budget import Budget, Caps
+from .turns.history import ChannelHistory, History
+from .turns.prompt import Brief
+from .turns.turn import AgentTurn, Reply
+
+if TYPE_CHECKING:
+    from pydantic import BaseModel
+
+T = TypeVar("T")
+Shape = TypeVar("Shape", bound="BaseModel")
+
+log = logging.getLogger("swarms_room")
+
+_PEOPLE_LOOKBACK = 200
+
+
+@cache
+def default_model() -> Model:
+    from .models.litellm_model import LiteLLMModel
+
+    return LiteLLMModel()
+
+
+class Run:
+    """`ask` gets a reply and posts nothing, `say` is the only writer, and `gather` asks side by side.
+
+    If a run is stopped or fails, the replies that it has been given and has not posted are posted
+    then, those still streaming with a closing mark. So nothing that was paid for is lost.
+    """
+
+    def __init__(
+        self,
+        channel: CommsChannel | AwaitableChannel | None = None,
+        *,
+        user_name: str = "User",
+        caps: Caps | None = None,
+        model: Model | None = None,
+        on_event: Callable[[Event], None] | None = None,
+        stream: bool = False,
+        stamp: Message | None = None,
+        posted_task: Message | None = None,
+        briefing: Callable[[Profile], str] | None = None,
+    ) -> None:
+        """
+        Args:
+            model: Answers for agents that have no `llm` of their own.
+            stream: Report text as it comes, in `TextAdded` events.
+            stamp: Its `run_by`, `reply_to`, `hops` and `quiet` go on each agent's post. So does its
+                `id`, if it has one, which suits a run of a single turn.
+            posted_task: A task that the room holds already, and that is not posted again.
+            briefing: Gives text to add to an agent's system prompt.
+        """
+        self.id = new_id()
+        self.channel = AwaitableChannel(channel) if isinstance(channel, CommsChannel) else channel
+        self.user_name = user_name
+        self.rows: list[Message] = []
+        """This run's own messages."""
+        self.history = ChannelHistory(self.channel) if self.channel else History()
+        self.task = self._posted_task = posted_task
+        self.stop_reason = "Stopped."
+        self._budget = Budget(caps or Caps())
+        self._model = model
+        self._on_event = on_event
+        self._stream = stream
+        self._stamp = stamp or Message("", "", quiet=True)
+        self._briefing = briefing
+        self._unposted: dict[str, AgentTurn | Reply] = {}
+        self._writing = asyncio.Lock()
+
+    @property
+    def total(self) -> Spend:
+        return self._budget.total
+
+    def emit(self, event: Event) -> None:
+        if self._on_event:
+            self._on_event(event)
+        if isinstance(event, HistoryCut):
+            log.log(logging.INFO if self._on_event else logging.WARNING, "%s", event.detail)
+
+    def output(self, output_type: str) -> Any:
+        return format_rows([{"role": m.agent_name, "content": m.content} for m in self.rows], output_type)
+
+    async def ask(
+        self,
+        agent: Profile,
+        instruction: str | None = None,
+        *,
+        reads: Iterable[Message] | Brief | None = None,
+        speaker: str | None = None,
+        hidden: bool = False,
+    ) -> Reply:
+        """One agent's reply. Raises `ModelError` if there is none.
+
+        Args:
+            instruction: Read last, by this agent alone.
+            reads: What it reads in place of the room as it is now; `()` for the instruction alone.
+            speaker: The name that the reply goes under, if not the agent's.
+            hidden: The reply is not for the room, so it is neither shown nor saved on a stop.
+        """
+        turn = self._open_turn(agent, speaker, hidden)
+        return await self._finish(turn, turn.answer(self._brief(instruction, reads)))
+
+    async def ask_for(
+        self,
+        shape: type[Shape],
+        agent: Profile,
+        instruction: str,
+        *,
+        reads: Iterable[Message] | None = None,
+        check: Callable[[Shape], None] | None = None,
+    ) -> tuple[Shape, Reply]:
+        """A reply as a pydantic model. A bad one is asked for once more, and then raises `BadReply`.
+
+        `check` may raise `ValueError` to reject a reply that has the right shape. To post the
+        result, `say` the reply with readable text: `say(replace(reply, text=...))`.
+        """
+        from .turns.structured import StructuredAnswer
+
+        turn = self._open_turn(agent, None, hidden=True)
+        answer = StructuredAnswer(shape, check)
+        reply = await self._finish(turn, answer.get(turn, self._brief(instruction, reads)))
+        return answer.value, reply
+
+    async def gather(self, turns: Iterable[Awaitable[T]]) -> list[T | ModelError]:
+        """Await turns side by side. Results keep their order, and a failed turn gives its error."""
+        results: list[T | ModelError] = []
+        for result in await asyncio.gather(*turns, return_exceptions=True):
+            if isinstance(result, BaseException) and not isinstance(result, ModelError):
+                raise result
+            results.append(result)
+        return results
+
+    async def say(self, reply: Reply) -> Message:
+        """Post a reply."""
+        message = replace(
+            self._stamp,
+            agent_name=reply.speaker,
+            content=reply.content,
+            id=reply.turn_id,
+            kind="agent",
+            run_id=self.id,
+            usage=reply.usage,
+        )
+        self._unposted.pop(reply.turn_id, None)
+        own_channel = None if self.channel else reply.agent.channel
+        return await self._post(message, AwaitableChannel(own_channel) if own_channel else self.channel)
+
+    async def say_task(self, text: str) -> Message:
+        """Post a task under the user's name. It stays in each request, however long the room grows."""
+        if self._posted_task and self._posted_task.content.strip() == text.strip():
+            self.task, self._posted_task = self._posted_task, None
+            self.rows.append(self.task)
+        else:
+            task = Message(self.user_name, text, new_id(), kind="person", run_id=self.id, quiet=True)
+            self.task = await self._post(task, self.channel)
+        return self.task
+
+    async def perform(
+        self, pattern: str, agents: Sequence[Profile], task: str, routine: Callable[[], Awaitable[T]]
+    ) -> T:
+        """Run a pattern's routine from its first event to its last. Cancel it to stop it."""
+        await self.check_names(agents)
+        self.emit(RunStarted(self.id, pattern, tuple(agent.agent_name for agent in agents), task))
+        outcome: Outcome = "done"
+        reason = ""
+        try:
+            return await routine()
+        except asyncio.CancelledError:
+            outcome, reason = "stopped", self.stop_reason
+            raise
+        except Exception as error:
+            outcome, reason = "capped" if isinstance(error, CapReached) else "failed", str(error)
+            raise
+        finally:
+            try:
+                if outcome != "done":
+                    await self._save_unposted()
+            finally:
+                self.emit(RunEnded(self.id, outcome, reason, self.total))
+
+    async def check_names(self, agents: Sequence[Profile]) -> None:
+        """Refuse an agent that could be taken for a person in the room."""
+        if self.channel is None:
+            return
+        from .lookalikes import skeleton
+
+        recent = await self.channel.page(limit=_PEOPLE_LOOKBACK)
+        names = {self.user_name, *(m.agent_name for m in recent.messages if m.kind == "person")}
+        people = {skeleton(name): name for name in names}
+        for agent in agents:
+            if person := people.get(skeleton(agent.agent_name)):
+                raise InputError(f"The agent {agent.agent_name!r} has the name of {person!r}, a person here.")
+
+    def _brief(self, instruction: str | None, reads: Iterable[Message] | Brief | None) -> Brief:
+        if isinstance(reads, Brief):
+            return reads
+        if reads is None:
+            return Brief(self.history, self.task, instruction=instruction)
+        return Brief(History(reads), instruction=instruction)
+
+    def _open_turn(self, agent: Profile, speaker: str | None, hidden: bool) -> AgentTurn:
+        system = agent.system_prompt
+        if self._briefing:
+            system = "\n\n".join(filter(None, (system, self._briefing(agent))))
+        model = agent.llm or self._model or default_model()
+        stream = self._stream and not hidden
+        turn = AgentTurn(agent, speaker or agent.agent_name, system, model, self._budget, self.emit, stream)
+        turn.id = self._stamp.id or turn.id
+        if not hidden:
+            self._unposted[turn.id] = turn
+        self.emit(TurnStarted(turn.id, turn.speaker, streams=not hidden))
+        return turn
+
+    async def _finish(self, turn: AgentTurn, answer: Awaitable[Reply]) -> Reply:
+        try:
+            reply = await answer
+        except ModelError as error:
+            self._unposted.pop(turn.id, None)
+            self.emit(TurnFailed(turn.id, turn.speaker, str(error)))
+            raise
+        if turn.id in self._unposted:
+            self._unposted[turn.id] = reply
+        self.emit(TurnEnded(turn.id, turn.speaker, reply.usage))
+        return reply
+
+    async def _post(self, message: Message, channel: AwaitableChannel | None) -> Message:
+        async def write() -> Message:
+            async with self._writing:
+                stored = await channel.append(message) if channel else message
+                self.rows.append(message)
+                if self.channel is None:
+                    self.history.extend([message])
+                self.emit(Posted(stored))
+                return stored
+
+        check_message(message)
+        if channel is None:
+            return await write()
+        writing = asyncio.ensure_future(write())
+        try:
+            return await asyncio.shield(writing)
+        except asyncio.CancelledError:
+            # A stop must neither lose this post nor let it arrive after the run has ended.
+            await writing
+            raise
+
+    async def _save_unposted(self) -> None:
+        for item in list(self._unposted.values()):
+            if reply := item.partial(Mark.STOPPED) if isinstance(item, AgentTurn) else item:
+                await self.say(reply)

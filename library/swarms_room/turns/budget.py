@@ -1,0 +1,81 @@
+"""Caps on what a run may spend, shared by all of its turns."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from dataclasses import dataclass
+
+from ..errors import CapReached, InputError
+from ..events import Spend
+from ..messages import Usage
+
+
+@dataclass(frozen=True, slots=True)
+class Caps:
+    """No call starts once a cap is reached; one under way finishes. `None` is no cap."""
+
+    calls: int | None = None
+    tokens: int | None = None
+    cost: float | None = None
+    """Dollars, over the calls whose price is known."""
+    concurrency: int = 32
+    """Model calls under way at once."""
+
+    def __post_init__(self) -> None:
+        if self.concurrency < 1:
+            raise InputError(f"concurrency must be at least 1, not {self.concurrency}.")
+
+
+class Budget:
+    def __init__(self, caps: Caps) -> None:
+        self.caps = caps
+        self.total = Spend()
+        self._under_way: list[tuple[int, float]] = []
+        self._door = asyncio.Lock()
+        self._call_ended = asyncio.Event()
+
+    @asynccontextmanager
+    async def call(self, tokens: int, cost: float) -> AsyncIterator[None]:
+        """Admit one call of about this size.
+
+        It waits while the calls under way might use up a cap, so parallel turns overshoot no
+        further than one turn would.
+        """
+        async with self._door:
+            while self._under_way and self._crowded():
+                self._call_ended.clear()
+                await self._call_ended.wait()
+            if reason := self._reached(0, 0, 0.0):
+                raise CapReached(f"The run reached its cap of {reason}.")
+            self._under_way.append((tokens, cost))
+        try:
+            yield
+        finally:
+            self._under_way.remove((tokens, cost))
+            self._call_ended.set()
+
+    def record(self, usage: Usage) -> Spend:
+        total = self.total
+        self.total = Spend(
+            total.calls + 1,
+            total.tokens + usage.tokens,
+            total.cost + (usage.cost or 0.0),
+            total.unpriced_calls + (usage.cost is None),
+        )
+        return self.total
+
+    def _crowded(self) -> bool:
+        count, done = len(self._under_way), self.total.calls or 1
+        tokens = max(sum(tokens for tokens, _ in self._under_way), count * self.total.tokens // done)
+        cost = max(sum(cost for _, cost in self._under_way), count * self.total.cost / done)
+        return count >= self.caps.concurrency or self._reached(count, tokens, cost) is not None
+
+    def _reached(self, calls: int, tokens: int, cost: float) -> str | None:
+        caps, total = self.caps, self.total
+        if caps.calls is not None and total.calls + calls >= caps.calls:
+            return f"{caps.calls:,} calls"
+        if caps.tokens is not None and total.tokens + tokens >= caps.tokens:
+            return f"{caps.tokens:,} tokens"
+        if caps.cost is not None and total.cost + cost >= caps.cost:
+            return f"${caps.cost:g}"
+        return None
