@@ -183,12 +183,11 @@ class _Handler(BaseHTTPRequestHandler):
 
     def do_POST(self):
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-        if not self.path.endswith("/chat/completions"):
-            return self._send_json(404, {"error": {"message": f"no such route: {self.path}"}})
         model = self.server.model
         # The last bytes go out after the count drops, so calls made in turn never seem to overlap.
         with model._serving(body, self.headers):
-            answer = model._answer(body)
+            is_chat = self.path.endswith("/chat/completions")
+            answer = model._answer(body) if is_chat else Failure(404, f"no such route: {self.path}")
             if isinstance(answer, Reply):
                 self._play(body, answer)
         if isinstance(answer, Failure):
