@@ -1,0 +1,28 @@
+"""Tell when two names would be taken for one another."""
+
+import re
+import unicodedata
+from functools import lru_cache
+
+# Latin, Greek and Cyrillic accents only: in other scripts a mark can be what makes the word.
+# U+17B4 and U+17B5 are marks that draw nothing.
+_ACCENTS_AND_GAPS = re.compile(r"[\u0300-\u036f\u17b4\u17b5\s]")
+
+
+@lru_cache(maxsize=4096)
+def skeleton(name: str) -> str:
+    """A key, not for display, that is equal for names that a reader could confuse.
+
+    It ignores case, width, accents, spaces and invisible characters, and folds the look-alikes of
+    Unicode's confusables data (UTS #39), such as Cyrillic "а", or "1" for "l".
+    """
+    from disarm import skeleton_key
+
+    bare = _without_accents(name)
+    key = _without_accents(skeleton_key(bare, digit_policy="tr39"))
+    # "I" looks like "l", and case does not count, so "i" has to join them.
+    return key.replace("i", "l").replace("m", "rn")
+
+
+def _without_accents(text: str) -> str:
+    return _ACCENTS_AND_GAPS.sub("", unicodedata.normalize("NFD", text))
