@@ -91,7 +91,7 @@ class Run:
         self._model = model
         self._on_event = on_event
         self._stream = stream
-        self._stamp = stamp or Message("", "", quiet=True)
+        self.stamp = stamp or Message("", "", quiet=True)
         self._briefing = briefing
         self._unposted: dict[str, AgentTurn | Reply] = {}
         self._writing = asyncio.Lock()
@@ -162,7 +162,7 @@ class Run:
     async def say(self, reply: Reply) -> Message:
         """Post a reply."""
         message = replace(
-            self._stamp,
+            self.stamp,
             agent_name=reply.speaker,
             content=reply.content,
             id=reply.turn_id,
@@ -234,7 +234,7 @@ class Run:
         model = agent.llm or self._model or default_model()
         stream = self._stream and not hidden
         turn = AgentTurn(agent, speaker or agent.agent_name, system, model, self._budget, self.emit, stream)
-        turn.id = self._stamp.id or turn.id
+        turn.id = self.stamp.id or turn.id
         if not hidden:
             self._unposted[turn.id] = turn
         self.emit(TurnStarted(turn.id, turn.speaker, streams=not hidden))
