@@ -15,7 +15,7 @@ class Signal:
     |--------|-----------------------|-----------------|------------------------------------------|
     | here   |                       |                 | the client: app, mcp, host               |
     | typing |                       |                 |                                          |
-    | run    |                       | the run         | the pattern's name                       |
+    | run    |                       | the run         | JSON: its pattern, and later its outcome |
     | reply  | the agent who answers | its run         | the reply so far; `key` is the post's id |
     | stop   |                       | the run to stop |                                          |
     | host   |                       |                 | how far a host has answered              |

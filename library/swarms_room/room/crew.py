@@ -1,0 +1,66 @@
+"""The agents that a member brings to a room, and how they answer mentions."""
+
+from collections import deque
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+
+from ..errors import ModelError
+from ..mentioning import mentions
+from ..messages import Message
+from ..models.base import Model
+from ..profile import Profile
+from ..run import Run
+from ..turns.budget import Caps
+from .claims import Claim, answer_id, claimed
+from .link import Link
+
+DEFAULT_CAPS = Caps(calls=100, tokens=2_000_000, cost=5.0)
+
+
+@dataclass
+class Crew:
+    agents: Sequence[Profile] = ()
+    """Those who answer mentions."""
+    model: Model | None = None
+    caps: Caps = field(default=DEFAULT_CAPS)
+    hops: int = 4
+    """How many times over agents may wake one another before a person has to speak."""
+
+    def woken_by(self, message: Message) -> list[Profile]:
+        if message.quiet:
+            return []
+        agents = {agent.agent_name: agent for agent in self.agents if agent.agent_name != message.agent_name}
+        return [agents[name] for name in mentions(message.content, agents)]
+
+    def briefing(self, agent: Profile) -> str:
+        """What an agent has to know of the room to answer a mention."""
+        text = f"You are {agent.agent_name}, in a chat room. Write only your own next message, with no name first."
+        if others := [f"@{other.agent_name}" for other in self.agents if other is not agent]:
+            text += f" Only if you need another agent to answer, address it: {', '.join(others)}."
+        return text
+
+
+async def answer_mentions(
+    crew: Crew, run: Run, link: Link, first: Message, on_answer: Callable[[Message], None]
+) -> None:
+    """Each agent that `first` mentions answers in turn, and then those whom the answers mention."""
+    waiting = deque((first, agent) for agent in crew.woken_by(first))
+    failure = None
+    while waiting:
+        mention, agent = waiting.popleft()
+        hops = (mention.hops or 0) + 1 if mention.kind == "agent" else 0
+        key = answer_id(mention, agent.agent_name)
+        async with claimed(link, key, run.id) as claim:
+            if claim is not Claim.OURS:
+                continue
+            # The last answer that the limit allows is marked quiet, so it wakes nobody in any process.
+            run.stamp = replace(run.stamp, id=key, reply_to=mention.key, hops=hops, quiet=hops >= crew.hops)
+            try:
+                answer = await run.say(await run.ask(agent))
+            except ModelError as error:
+                failure = error
+                continue
+        on_answer(answer)
+        waiting += ((answer, woken) for woken in crew.woken_by(answer))
+    if failure and not run.rows:
+        raise failure

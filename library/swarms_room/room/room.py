@@ -1,0 +1,356 @@
+"""`Room`: one member's place in a room. The app, `run`, `host` and `mcp` all stand on it."""
+
+import asyncio
+import time
+from collections.abc import Awaitable, Callable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any, Self, TypeVar
+
+from ..backoff import Backoff
+from ..channels.base import CommsChannel
+from ..channels.paging import Page
+from ..channels.store import Store
+from ..errors import ChannelUnavailable, InputError
+from ..events import Event, Outcome, RunEnded
+from ..live.base import Live, Signal
+from ..mentioning import mentions, unknown_mentions
+from ..messages import Message, check_message, check_name, new_id
+from ..models.base import Model
+from ..patterns.definition import Plan
+from ..profile import Profile
+from ..run import Run
+from ..waking import Unwatch
+from .beacon import Beacon
+from .company import Onlooker, RunBroadcast
+from .crew import Crew, answer_mentions
+from .link import Link, RunChannel
+from .news import Arrived, Company, LinkChanged, News, Notice, Returned, RunNews, Sent
+from .outbox import Keeper, Outbox, describe
+
+T = TypeVar("T")
+
+FIRST_PAGE = 60
+_NEWS_PAGE = 500
+_HERE_TTL = 45.0
+_TYPING_TTL = 5.0
+_STOP_TTL = 10.0
+_CLOSING_SECONDS = 2.0
+
+
+@dataclass(eq=False)
+class RoomRun:
+    """One of our runs. `ended` is set once it is over, however it ended."""
+
+    run: Run
+    pattern: str
+    plan: Plan | None
+    task: asyncio.Task[None] | None = None
+    ended: RunEnded | None = None
+
+    async def wait(self) -> RunEnded:
+        assert self.task
+        await asyncio.wait([self.task])
+        assert self.ended
+        return self.ended
+
+
+class Room:
+    """Made inside a running event loop, on which `on_news` is then called. No method blocks that loop."""
+
+    def __init__(
+        self,
+        store: Store,
+        name: str,
+        me: str,
+        on_news: Callable[[News], None],
+        *,
+        crew: Crew | None = None,
+        keeper: Keeper | None = None,
+        client: str = "app",
+        after: str | None = None,
+        spare_live: CommsChannel | None = None,
+    ) -> None:
+        """
+        Args:
+            keeper: Holds unsent posts over a restart.
+            client: The kind of program, shown beside our name.
+            after: Follow from this cursor, and not from the newest page.
+            spare_live: Lends its live state, if the room's own medium cannot share any.
+        """
+        self.store = store
+        self.name = name
+        self.uri = store.room_uri(name)
+        self.me = check_name(me)
+        self.crew = crew or Crew()
+        self.runs: dict[str, RoomRun] = {}
+        """Our runs that are going."""
+        self.error: str | None = None
+        """Why the room cannot be read just now."""
+        self._tell = on_news
+        self._client = client
+        self._cursor = after
+        self._member_id = new_id()
+        self._spare = spare_live
+        self._link = Link(lambda: store.channel(name), spare_live.live if spare_live is not None else None)
+        self._outbox = Outbox(self.uri, self._append, keeper, on_news, self._on_stored)
+        self._beacon = Beacon(self._link)
+        self._every_run_id: set[str] = set()
+        self._onlooker = Onlooker(self._member_id, self._every_run_id)
+        self._just_stored: list[Message] = []
+        self._paused_run: str | None = None
+        self._typed_at = 0.0
+        self._closing = False
+        self._changed = asyncio.Event()
+        self._follower = asyncio.create_task(self._follow())
+
+    @property
+    def company(self) -> Company:
+        return self._onlooker.company
+
+    @property
+    def pending(self) -> list[Message]:
+        """Our posts that are not stored yet."""
+        return self._outbox.waiting
+
+    def show_presence(self, here: bool = True) -> None:
+        key = f"here:{self._member_id}"
+        if here:
+            self._beacon.show(Signal(key, "here", self.me, text=self._client), _HERE_TTL)
+        else:
+            self._beacon.hide(key)
+
+    def show_typing(self, typing: bool = True) -> None:
+        """Call it on each keystroke. It lapses by itself."""
+        key, now = f"typing:{self._member_id}", time.monotonic()
+        if not typing:
+            self._typed_at = 0.0
+            self._beacon.hide(key)
+        elif now - self._typed_at > _TYPING_TTL / 2:
+            self._typed_at = now
+            self._beacon.show(Signal(key, "typing", self.me), _TYPING_TTL, renew=False)
+
+    def post(self, text: str, *, reply_to: str | None = None) -> Message:
+        """Queue a post as ourselves. Once it is stored, the crew's agents that it mentions answer."""
+        if not text.strip():
+            raise InputError("The message is empty.")
+        message = check_message(Message(self.me, text, new_id(), kind="person", reply_to=reply_to))
+        self.show_typing(False)
+        self._outbox.add(message)
+        return message
+
+    def resend(self, message: Message) -> None:
+        """Queue a post that the keeper held from an earlier process."""
+        self._outbox.add(message, kept=True)
+
+    async def read(self, call: Callable[[CommsChannel], T], lane: str = "read") -> T:
+        """Make a blocking call on the channel. Slow work should name a `lane` of its own."""
+        return await self._link.call(lane, call)
+
+    def start(self, plan: Plan, *, posted_task: Message | None = None, model: Model | None = None) -> RoomRun:
+        """Run a pattern here. `posted_task` is a task that the room holds already."""
+        self._check_names(plan.agents)
+        self.show_typing(False)
+        typed = None if posted_task else plan.task
+
+        def work(run: Run) -> Awaitable[Any]:
+            return plan.execute(run, always_post_task=True)
+
+        return self._launch(plan.pattern.name, plan, work, typed, posted_task=posted_task, model=model)
+
+    def answer(self, message: Message) -> RoomRun | None:
+        """Have the crew's agents that `message` mentions answer it, unless another process does."""
+        woken = self.crew.woken_by(message)
+        if not woken:
+            return None
+        self._check_names(woken)
+
+        def work(run: Run) -> Awaitable[None]:
+            return run.perform(
+                "mention",
+                woken,
+                message.content,
+                lambda: answer_mentions(self.crew, run, self._link, message, self._note_pause),
+            )
+
+        return self._launch("mention", None, work, None, posted_task=message, briefing=self.crew.briefing)
+
+    def stop(self, run_id: str, by: str | None = None) -> None:
+        """Stop a run of ours, or ask the member who runs it to."""
+        if ours := self.runs.get(run_id):
+            if ours.task and not ours.task.cancelling():
+                ours.run.stop_reason = f"Stopped by {by or self.me}."
+                ours.task.cancel()
+        else:
+            request = Signal(f"stop:{run_id}:{self._member_id}", "stop", self.me, run_id=run_id)
+            self._beacon.show(request, _STOP_TTL, renew=False)
+
+    async def close(self) -> None:
+        """Stop our runs, send what can be sent, and leave. The store stays open."""
+        self._closing = True
+        tasks = [ours.task for ours in self.runs.values() if ours.task]
+        for run_id in list(self.runs):
+            self.stop(run_id)
+        if tasks:
+            await asyncio.wait(tasks, timeout=_CLOSING_SECONDS)
+        await self._outbox.close(_CLOSING_SECONDS)
+        self._follower.cancel()
+        await self._beacon.close(0 if self.error else _CLOSING_SECONDS / 2)
+        await asyncio.wait([self._follower])
+        self._link.close()
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self.close()
+
+    def _launch(
+        self,
+        pattern: str,
+        plan: Plan | None,
+        work: Callable[[Run], Awaitable[Any]],
+        typed: str | None,
+        model: Model | None = None,
+        **settings: Any,
+    ) -> RoomRun:
+        def on_event(event: Event) -> None:
+            if isinstance(event, RunEnded):
+                ours.ended = event
+                del self.runs[run.id]
+            broadcast.on_event(event)
+            self._tell(RunNews(run.id, event))
+
+        def on_done(task: asyncio.Task[None]) -> None:
+            # An error is in the run's last event already, unless the run never got as far as its first.
+            error = None if task.cancelled() else task.exception()
+            if ours.ended is None:
+                outcome: Outcome = "failed" if error else "stopped"
+                on_event(RunEnded(run.id, outcome, describe(error) if error else run.stop_reason, run.total))
+                if typed:
+                    self._tell(Returned(Message(self.me, typed, kind="person"), "The run did not start."))
+
+        async def drive() -> None:
+            await work(run)
+
+        run = Run(
+            RunChannel(self._link, self._outbox),
+            user_name=self.me,
+            caps=self.crew.caps,
+            model=model or self.crew.model,
+            on_event=on_event,
+            stream=True,
+            stamp=Message("", "", run_by=self.me, quiet=True),
+            **settings,
+        )
+        broadcast = RunBroadcast(self._beacon, self.me, run.id)
+        ours = self.runs[run.id] = RoomRun(run, pattern, plan, asyncio.create_task(drive()))
+        assert ours.task
+        ours.task.add_done_callback(on_done)
+        self._every_run_id.add(run.id)
+        return ours
+
+    def _check_names(self, agents: Sequence[Profile]) -> None:
+        from ..lookalikes import skeleton
+
+        people = {skeleton(name): name for name in (self.me, *(s.person for s in self.company.here))}
+        for agent in agents:
+            if person := people.get(skeleton(agent.agent_name)):
+                raise InputError(f"The agent {agent.agent_name!r} has the name of {person!r}, a person here.")
+
+    async def _append(self, message: Message) -> Message:
+        return await self._link.call("write", lambda channel: channel.append(message))
+
+    def _on_stored(self, message: Message) -> None:
+        self._just_stored.append(message)
+        self._changed.set()
+        if message.kind == "person" and not self._closing:
+            try:
+                self.answer(message)
+            except InputError as error:
+                self._tell(Notice(str(error), "error"))
+
+    def _note_pause(self, message: Message) -> None:
+        """Say so, once, when the hop limit has kept an agent's mention from waking anyone."""
+        if message.quiet and message.hops is not None and message.run_id != self._paused_run:
+            names = [agent.agent_name for agent in self.crew.agents]
+            if mentions(message.content, names) or unknown_mentions(message.content, names):
+                self._paused_run = message.run_id
+                text = f"Paused: agents woke one another {message.hops} times. Mention one to go on."
+                self._tell(Notice(text, "warning"))
+
+    async def _follow(self) -> None:
+        loop = asyncio.get_running_loop()
+        unwatch: list[Unwatch] = []
+
+        def wake() -> None:
+            with suppress(RuntimeError):  # The loop has closed.
+                loop.call_soon_threadsafe(self._changed.set)
+
+        backoff = Backoff()
+        try:
+            while True:
+                self._changed.clear()
+                try:
+                    if not unwatch:
+                        channels = [await self._link.channel(), self._spare]
+                        unwatch += (channel.watch(wake) for channel in channels if channel is not None)
+                    stored, self._just_stored = self._just_stored, []
+                    try:
+                        signals, page = await self._link.call("follow", self._look)
+                    except BaseException:
+                        self._just_stored[:0] = stored
+                        raise
+                except Exception as error:
+                    self._set_error(describe(error))
+                    pause = backoff.next(error.retry_after if isinstance(error, ChannelUnavailable) else None)
+                    await asyncio.sleep(min(pause, 0.2))
+                else:
+                    backoff = Backoff()
+                    self._set_error(None)
+                    self._report(page, stored, signals)
+                    busy = self.company.typing or self.company.runs
+                    pause = 0.0 if page.more and not page.reset else 1.0 if busy else _HERE_TTL / 3
+                with suppress(TimeoutError):
+                    async with asyncio.timeout(pause):
+                        await self._changed.wait()
+        finally:
+            for stop_watching in unwatch:
+                stop_watching()
+
+    def _look(self, channel: CommsChannel) -> tuple[list[Signal], Page]:
+        # Signals first: a reply that has left them by then is in the page.
+        live: Live = self._link.live_of(channel)
+        signals = live.read()
+        if self._cursor is not None:
+            return signals, channel.page(after=self._cursor, limit=_NEWS_PAGE)
+        page = channel.page(limit=FIRST_PAGE)
+        return signals, Page(page.messages, page.cursor, page.more, reset=True)
+
+    def _report(self, page: Page, stored: list[Message], signals: list[Signal]) -> None:
+        self._cursor = page.cursor
+        if page.messages or page.reset:
+            self._tell(Arrived(page))
+        for message in () if page.reset else page.messages:
+            self._note_pause(message)
+        for message in stored:
+            self._tell(Sent(message))
+        for signal in signals:
+            if signal.kind == "stop" and signal.run_id in self.runs:
+                self.stop(signal.run_id, by=signal.person)
+        before = self.company
+        for notice in self._onlooker.see(signals):
+            self._tell(notice)
+        if self.company != before:
+            self._tell(self.company)
+
+    def _set_error(self, error: str | None) -> None:
+        if error == self.error:
+            return
+        self.error = error
+        if error:
+            self._onlooker.lose_sight()
+            self._tell(self.company)
+        else:
+            self._outbox.retry_now()
+        self._tell(LinkChanged(error))
