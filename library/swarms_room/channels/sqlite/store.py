@@ -9,7 +9,7 @@ from urllib.parse import quote, unquote
 
 from ...errors import InputError
 from ...waking import Unwatch, Wake
-from ..paths import full_path
+from ..paths import split_room
 from ..registry import split_fragment
 from ..store import Records, RoomInfo, Store
 from .channel import ROOM_NAMES, SqliteChannel
@@ -39,7 +39,7 @@ class SqliteStore(Store):
             if match[1] or not match[2]:
                 raise InputError(f"{uri} names no file. Use sqlite:///relative.db or sqlite:////absolute.db.")
             return cls(unquote(match[2]), room)
-        return cls(*_split_path(uri))
+        return cls(*split_room(uri))
 
     def rooms(self) -> list[RoomInfo]:
         return self._database.read(_list_rooms, [])
@@ -92,16 +92,6 @@ def _list_rooms(connection: Connection) -> list[RoomInfo]:
         RoomInfo(row[0], row[2] or timestamp(row[6]), f"{row[3]}-{checksum(row[3:], row[1] or 0):08x}")
         for row in rows
     ]
-
-
-def _split_path(text: str) -> tuple[str, str | None]:
-    """A path and its room. A `#` starts the room, unless it is in the name of an existing file or folder."""
-    cuts = [len(text), *(index for index in reversed(range(len(text))) if text[index] == "#")]
-    for cut in cuts:
-        path = full_path(text[:cut] or ".")
-        if os.path.isfile(path) or ("#" not in path.name and os.path.isdir(path.parent)):  # noqa: PTH112, PTH113
-            return text[:cut], unquote(text[cut + 1 :]) or None
-    return split_fragment(text)
 
 
 def _address(file: Path) -> str:
