@@ -16,7 +16,7 @@ from tests.support.services import eventually
 
 PRELUDE = """
 import asyncio, os, sys
-from swarms_room import *
+from swarms_room import Endpoint, HelperModel, LiteLLMModel, ModelUnavailable, Request
 request = Request(Endpoint("gpt-5.4"), [{"role": "user", "content": "Hello"}])
 """
 

@@ -36,6 +36,8 @@ class ScriptedModel(Model):
     `delay` is the seconds between streamed words.
     """
 
+    marks = (Mark.SCRIPTED,)
+
     def __init__(self, replies: Replies | None = None, delay: float = 0.02) -> None:
         self._replies = replies
         self._delay = delay
@@ -54,7 +56,7 @@ class ScriptedModel(Model):
                 on_text(word)
         else:
             await asyncio.sleep(0)
-        return Completion(text, Usage("scripted", 0, 0, cost=0.0), marks=(Mark.SCRIPTED,))
+        return Completion(text, Usage("scripted", 0, 0, cost=0.0), marks=self.marks)
 
     def _from_script(self, request: Request) -> str | None:
         if callable(self._replies):
