@@ -16,6 +16,7 @@ from . import once
 from .handle import Handle
 from .pool import Connection
 from .rows import CONTENT, NAME, NewRow, RoomView, select
+from .search import search
 
 T = TypeVar("T")
 
@@ -114,6 +115,12 @@ class SqliteChannel(StoredChannel):
 
     def watch(self, wake: Wake) -> Unwatch:
         return self._handle.watch(self.name, wake)
+
+    def search(self, words: str, *, speaker: str | None = None, limit: int = 50) -> list[Message]:
+        hits = self._database.peek(
+            lambda connection: search(connection, self.name, words, speaker, limit), []
+        )
+        return [message for _, message in hits]
 
     @cached_property
     def live(self) -> Live:

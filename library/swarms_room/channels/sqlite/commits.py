@@ -13,6 +13,8 @@ from .pool import Connection
 class Write:
     work: Callable[[Connection], Any]
     durable: bool
+    alone: bool
+    """Upkeep gets a transaction to itself, so that its failure costs nobody a post."""
     done: bool = False
     result: Any = None
     error: Exception | None = None
@@ -35,7 +37,9 @@ class CommitQueue:
                 while self._busy and not write.done:
                     self._free.wait()
                 if not write.done:
-                    batch, self._waiting, self._busy = self._waiting, [], True
+                    batch = [write] if write.alone else [other for other in self._waiting if not other.alone]
+                    self._waiting = [other for other in self._waiting if other not in batch]
+                    self._busy = True
             if batch:
                 commit(batch)
         except BaseException as error:

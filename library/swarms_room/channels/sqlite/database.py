@@ -73,9 +73,9 @@ class Database:
     def is_set_up(self) -> bool:
         return self.peek(lambda _: True, False, Layout.FULL)
 
-    def write(self, work: Callable[[Connection], T], *, durable: bool = True) -> T:
+    def write(self, work: Callable[[Connection], T], *, durable: bool = True, alone: bool = False) -> T:
         """`work` in a transaction, which other threads' writes may share. Makes the file and the tables."""
-        result: T = self._commits.run(Write(work, durable), self._commit)
+        result: T = self._commits.run(Write(work, durable, alone), self._commit)
         return result
 
     def use(self, role: Role, work: Callable[..., T], *arguments: object) -> T:

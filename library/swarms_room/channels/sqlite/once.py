@@ -4,6 +4,7 @@ Digests of a room's rows are written a batch at a time by the calls that need th
 pays for them and a large room is never held up for them. Rows not yet digested are compared by SQLite.
 """
 
+import json
 import zlib
 
 from ...messages import Message
@@ -18,8 +19,7 @@ _BATCH = 10_000
 
 def append_once(database: Database, room: str, message: Message) -> bool:
     row = NewRow(room, message)
-    if database.peek(lambda connection: _has_backlog(connection, room), False):
-        database.write(lambda connection: _digest_batch(connection, room), durable=False)
+    _digest_more(database, room)
 
     # The long look holds no write lock. The transaction then checks only what has come since.
     def look(connection: Connection) -> tuple[bool, int, int]:
@@ -54,31 +54,42 @@ def _holds_after(connection: Connection, room: str, message: Message, row_id: in
 
 
 def _digested(connection: Connection, room: str) -> int:
-    if connection.layout < Layout.FULL:
-        return 0
     query = "SELECT digested FROM swarms_room_rooms WHERE channel = ?"
     return int((connection.execute(query, (room,)).fetchone() or [0])[0])
 
 
-def _has_backlog(connection: Connection, room: str) -> bool:
-    query = "SELECT 1 FROM messages WHERE channel = ? AND id > ? LIMIT 1 OFFSET ?"
-    return bool(connection.execute(query, (room, _digested(connection, room), _WORTH_DIGESTING)).fetchone())
+def _digest_more(database: Database, room: str) -> None:
+    def state(connection: Connection) -> tuple[int, int]:
+        return _digested(connection, room), generation(connection, room)
 
+    def read(connection: Connection) -> tuple[tuple[int, int], dict[int, int]] | None:
+        rest = "FROM messages m WHERE channel = ? AND id > ? ORDER BY id LIMIT ?"
+        values = room, _digested(connection, room)
+        if not connection.execute(f"SELECT 1 {rest} OFFSET ?", (*values, 1, _WORTH_DIGESTING)).fetchone():
+            return None
+        rows = connection.execute(f"SELECT id, {NAME}, {CONTENT} {rest}", (*values, _BATCH))
+        return state(connection), {row_id: _digest(name, content) for row_id, name, content in rows}
 
-def _digest_batch(connection: Connection, room: str) -> None:
-    if not (start := _digested(connection, room)):
-        forget_digests(connection, room)
-    rows = connection.execute(
-        f"SELECT id, {NAME}, {CONTENT} FROM messages m WHERE channel = ? AND id > ? ORDER BY id LIMIT ?",
-        (room, start, _BATCH),
-    )
-    if digests := [(room, _digest(name, content), row_id) for row_id, name, content in rows]:
-        connection.executemany("INSERT OR IGNORE INTO swarms_room_digests VALUES (?, ?, ?)", sorted(digests))
+    if not (batch := database.peek(read, None, Layout.FULL)):
+        return
+    seen, digests = batch
+
+    def store(connection: Connection) -> None:
+        if state(connection) != seen:
+            return
+        if not _digested(connection, room):
+            forget_digests(connection, room)
+        connection.execute(
+            "INSERT INTO swarms_room_digests SELECT ?, value, key FROM json_each(?) ORDER BY value",
+            (room, json.dumps(digests)),
+        )
         connection.execute(
             """INSERT INTO swarms_room_rooms (channel, digested) VALUES (?, ?)
             ON CONFLICT (channel) DO UPDATE SET digested = excluded.digested""",
-            (room, digests[-1][2]),
+            (room, max(digests)),
         )
+
+    database.write(store, durable=False, alone=True)
 
 
 def forget_digests(connection: Connection, room: str) -> None:

@@ -51,9 +51,8 @@ _SET_UP = [
     f"""CREATE TRIGGER swarms_room_deleted AFTER DELETE ON messages BEGIN
         DELETE FROM swarms_room_extras WHERE row = old.id;
         {_NEXT_GENERATION.format(row="old")};
-        UPDATE swarms_room_state
-        SET indexed = min(indexed, coalesce((SELECT max(id) FROM messages), 0)), removed = removed + 1
-        WHERE old.id <= indexed;
+        UPDATE swarms_room_state SET removed = removed + (old.id <= indexed),
+            indexed = min(indexed, coalesce((SELECT max(id) FROM messages), 0)) WHERE indexed > 0;
     END""",
     f"""CREATE TRIGGER swarms_room_updated AFTER UPDATE ON messages BEGIN
         DELETE FROM swarms_room_extras WHERE row = old.id

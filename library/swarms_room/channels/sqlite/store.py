@@ -8,6 +8,7 @@ from typing import Any, Self
 from urllib.parse import quote, unquote
 
 from ...errors import InputError
+from ...messages import Message
 from ...waking import Unwatch, Wake
 from ..paths import split_room
 from ..registry import split_fragment
@@ -18,6 +19,8 @@ from .handle import Handle
 from .pool import Connection
 from .rows import CONTENT, NAME, checksum, timestamp
 from .schema import Layout
+from .search import search
+from .search_index import Upkeep
 
 _URI = re.compile("sqlite://([^/]*)/?(.*)", re.IGNORECASE | re.DOTALL)
 
@@ -31,6 +34,7 @@ class SqliteStore(Store):
         self.label = file.name if file else MEMORY
         self.room = room
         self.records = SqliteRecords(self._database)
+        self._upkeep: Upkeep | None = None
 
     @classmethod
     def from_uri(cls, uri: str, settings: Mapping[str, Any]) -> Self:
@@ -54,7 +58,17 @@ class SqliteStore(Store):
     def watch(self, wake: Wake) -> Unwatch:
         return self._handle.watch(None, wake)
 
+    def search(self, words: str, *, speaker: str | None = None, limit: int = 50) -> list[tuple[str, Message]]:
+        return self._database.read(lambda connection: search(connection, None, words, speaker, limit), [])
+
+    def keep_indexed(self) -> None:
+        if not (self._upkeep and self._upkeep.is_alive()):
+            self._upkeep = Upkeep(self._database)
+            self._upkeep.start()
+
     def close(self) -> None:
+        if self._upkeep:
+            self._upkeep.stop()
         self._handle.close()
 
 
