@@ -1,0 +1,115 @@
+"""Markdown within a line: emphasis, code, links and mentions."""
+
+import re
+from collections.abc import Iterator, Sequence
+from functools import cache, lru_cache
+from typing import TYPE_CHECKING
+
+from .spans import Row, Span, clean
+
+if TYPE_CHECKING:
+    from markdown_it import MarkdownIt
+    from markdown_it.rules_inline import StateInline
+    from markdown_it.token import Token
+
+MAX_NESTING = 20
+
+_URL_CHARACTER = r"[^\s<>()\[\]`\"\u3000-\u303f\uff00-\uff20]"
+_URL_REST = rf"(?:{_URL_CHARACTER}|\({_URL_CHARACTER}*+\))+(?<![.,;:!?'*_~])"
+URL = re.compile(rf"\b(?:https?://|mailto:){_URL_REST}", re.IGNORECASE | re.ASCII)
+
+_AFTER_SCHEME = re.compile(rf"(?:(?<=http)|(?<=https))://{_URL_REST}")
+_MARKUP = re.compile(r"[*_`\[<&\\~]")
+_EMPHASIS = {"strong": "bold", "em": "italic", "s": "strike"}
+
+
+@cache
+def parser() -> "MarkdownIt":
+    """Loaded on first use, as most chat holds no Markdown at all."""
+    from markdown_it import MarkdownIt
+
+    markdown = MarkdownIt("commonmark", {"html": False, "maxNesting": MAX_NESTING}).enable("strikethrough")
+    # Without these, a line keeps its break and its indent, and link definitions stay in sight.
+    markdown.disable(["newline", "reference"])
+    # Lines are parsed one at a time through `inline_tokens`, so that a cache can stand before it.
+    markdown.core.ruler.disable("inline")
+    markdown.inline.ruler.after("text", "bare_url", _bare_url)
+    return markdown
+
+
+@lru_cache(16)
+def mention_pattern(name: str) -> re.Pattern[str]:
+    edge = "A-Za-z0-9_"
+    pattern = rf"(?<![{edge}])@{re.escape(name)}(?!-?[{edge}\u00c0-\u052f])" if name else "(?!)"
+    return re.compile(pattern, re.IGNORECASE)
+
+
+def inline_tokens(source: str) -> "list[Token]":
+    markdown = parser()
+    return markdown.inline.parse(source, markdown, {}, [])
+
+
+@lru_cache(1024)
+def inline_spans(source: str, me: str, role: str = "") -> Row:
+    if not _MARKUP.search(source):
+        return tuple(_text_spans(source, role, me))
+    return tuple(_token_spans(inline_tokens(source), role, me))
+
+
+def _bare_url(state: "StateInline", silent: bool) -> bool:
+    """Take the rest of a URL as it is, so that `/__init__.py` in one is not read as emphasis."""
+    found = None if silent or state.linkLevel else _AFTER_SCHEME.match(state.src, state.pos, state.posMax)
+    if found:
+        state.pending += found[0]
+        state.pos = found.end()
+    return bool(found)
+
+
+def _token_spans(tokens: "Sequence[Token]", role: str, me: str) -> Iterator[Span]:
+    emphasis: list[str] = []
+    link_start = 0
+    for position, token in enumerate(tokens):
+        roles = " ".join([role, *dict.fromkeys(emphasis)])
+        if token.type == "link_open":
+            emphasis.append("link")
+            link_start = position
+        elif token.type == "link_close":
+            emphasis.pop()
+            label = "".join(inner.content for inner in tokens[link_start:position])
+            yield from _target(label, str(tokens[link_start].attrs["href"]))
+        elif token.type == "image":
+            yield clean(f"[image: {token.content}]"), f"{roles} link"
+            yield from _target("", str(token.attrs["src"]))
+        elif token.nesting > 0:
+            emphasis.append(_EMPHASIS[token.tag])
+        elif token.nesting < 0:
+            emphasis.pop()
+        elif token.type == "code_inline":
+            yield clean(token.content), f"{roles} literal"
+        elif token.type == "hardbreak":
+            yield "\n", roles
+        else:
+            yield from _text_spans(token.content, roles, me)
+
+
+def _target(label: str, target: str) -> Iterator[Span]:
+    if target and target not in (label, f"mailto:{label}"):
+        yield clean(f" ({target})"), "muted"
+
+
+def _text_spans(text: str, role: str, me: str) -> Iterator[Span]:
+    for piece, is_url in _split(URL, clean(text)):
+        if is_url:
+            yield piece, f"{role} link"
+        else:
+            for words, is_me in _split(mention_pattern(me), piece):
+                yield words, f"{role} mention" if is_me else role
+
+
+def _split(pattern: re.Pattern[str], text: str) -> Iterator[tuple[str, bool]]:
+    start = 0
+    for found in pattern.finditer(text):
+        yield text[start : found.start()], False
+        yield found[0], True
+        start = found.end()
+    yield text[start:], False
