@@ -14,7 +14,7 @@ def skeleton(name: str) -> str:
     """A key, not for display, that is equal for names that a reader could confuse.
 
     It ignores case, width, accents, spaces and invisible characters, and folds the look-alikes of
-    Unicode's confusables data (UTS #39), such as Cyrillic "а", or "1" for "l".
+    Unicode's confusables data (UTS #39), such as Cyrillic for Latin letters, or "1" for "l".
     """
     from disarm import skeleton_key
 
