@@ -60,7 +60,7 @@ def env_token_for(uris: Iterable[str]) -> dict[str, str]:
 
 def remembered_tokens() -> dict[str, str]:
     """Tokens by server origin."""
-    path = _tokens_path()
+    path = tokens_path()
     try:
         saved = json.loads(path.read_text("utf-8-sig"))
         if saved["version"] > _TOKENS_VERSION:
@@ -84,10 +84,10 @@ def remember_token(uri: str, token: str | None) -> None:
         tokens = {server: kept for server, kept in {**remembered_tokens(), origin: token}.items() if kept}
         return json.dumps({"version": _TOKENS_VERSION, "tokens": tokens}, indent=2) + "\n"
 
-    rewrite(_tokens_path(), new_text, private=True)
+    rewrite(tokens_path(), new_text, private=True)
 
 
-def _tokens_path() -> Path:
+def tokens_path() -> Path:
     return data_dir() / "tokens.json"
 
 

@@ -55,9 +55,9 @@ def build_agent(config: Config, agent: AgentConfig) -> "swarms_room.Agent":
     choice = model_choice(config, agent)
     return swarms_room.Agent(
         agent_name=agent.agent_name,
-        system_prompt=agent.system_prompt,
-        agent_description=agent.description,
-        model_name=choice.model_name or "scripted",
+        system_prompt=agent.system_prompt or None,
+        agent_description=agent.description or None,
+        model_name=choice.model_name,
         llm_base_url=choice.base_url,
         llm_api_key=choice.api_key,
         temperature=agent.temperature,

@@ -1,5 +1,6 @@
 """The default command: open the app."""
 
+import os
 import re
 import sys
 from pathlib import Path
@@ -11,7 +12,7 @@ from swarms_room import InputError
 from .commands import COMMANDS
 from .options import ADDRESS, config_option, name_option, room_option, theme_option
 
-_BARE_WORD = re.compile(r"[\w-]+")
+_BARE_WORD = re.compile(r"\w[\w-]*")
 
 
 @click.command()
@@ -24,8 +25,7 @@ def app(
     uris: tuple[str, ...], name: str | None, room: str | None, config_path: Path | None, theme: str | None
 ) -> None:
     for uri in uris:
-        if _BARE_WORD.fullmatch(uri) and not Path(uri).exists():
-            raise _not_a_command(uri)
+        refuse_mistyped_command(uri)
     require_terminal()
     from ..app import run_app
 
@@ -37,14 +37,17 @@ def require_terminal() -> None:
         raise InputError("The app needs a terminal. In a script or a pipe, use post, tail, wait or run.")
 
 
-def _not_a_command(word: str) -> InputError:
+def refuse_mistyped_command(word: str) -> None:
+    """A bare word that names no file is far more often a slip than a new database."""
+    if not _BARE_WORD.fullmatch(word) or os.path.exists(word):  # noqa: PTH110 - never raises
+        return
     import difflib
 
     if word in COMMANDS:
-        return InputError(f"Put the command first and its options after it: swarms-tui {word} ...")
+        raise InputError(f"Put the command first and its options after it: swarms-tui {word} ...")
     if nearest := difflib.get_close_matches(word.lower(), COMMANDS, n=1):
-        return InputError(f"Unknown command {word!r}. Did you mean {nearest[0]!r}?")
-    return InputError(
+        raise InputError(f"Unknown command {word!r}. Did you mean {nearest[0]!r}?")
+    raise InputError(
         f"{word!r} is neither a command nor a file. See `swarms-tui --help`, "
         f"or write {word}.db for a new database."
     )

@@ -41,7 +41,7 @@ _CODES: dict[type[Exception], Exit] = {
     ModelUnavailable: Exit.UNAVAILABLE,
     CapReached: Exit.STOPPED,
 }
-_EXTRAS = {"psycopg": "postgres", "psycopg_pool": "postgres", "mcp": "mcp"}
+NEEDS_MCP = 'This needs the mcp extra. In a clone of swarms-tui, run: pip install ".[mcp]"'
 
 
 class Failure(click.ClickException):
@@ -66,11 +66,10 @@ def reporting_errors() -> Iterator[None]:
         try:
             yield
         finally:
-            sys.stdout.flush()
+            _flush_output()
     except KeyboardInterrupt:
         raise click.exceptions.Exit(Exit.INTERRUPTED) from None
     except BrokenPipeError:
-        _drop_unwritten_output()
         raise click.exceptions.Exit(Exit.PIPE_CLOSED) from None
     except click.exceptions.NoArgsIsHelpError:
         raise
@@ -79,9 +78,9 @@ def reporting_errors() -> Iterator[None]:
         hint = f" See `{error.ctx.command_path} --help`." if error.ctx else ""
         raise Failure(cause + hint, Exit.BAD_INPUT) from None
     except ModuleNotFoundError as error:
-        if not (extra := _EXTRAS.get((error.name or "").partition(".")[0])):
+        if (error.name or "").partition(".")[0] != "mcp":
             raise
-        raise Failure(f"This needs the {extra} extra: pip install 'swarms-tui[{extra}]'") from None
+        raise Failure(NEEDS_MCP) from None
     except (SwarmsRoomError, OSError) as error:
         code = next((code for kind, code in _CODES.items() if isinstance(error, kind)), Exit.FAILED)
         raise Failure(_cause(error), code) from None
@@ -93,6 +92,10 @@ def _cause(error: Exception) -> str:
     return f"{error.filename}: {error.strerror}." if error.filename else f"{error.strerror}."
 
 
-def _drop_unwritten_output() -> None:
-    """Python flushes stdout once more as it exits, and would report the same failure again."""
-    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+def _flush_output() -> None:
+    try:
+        sys.stdout.flush()
+    except OSError:
+        # Python flushes once more as it exits, and would report the same failure again.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        raise

@@ -1,11 +1,13 @@
 """Finds the command that was meant, and loads no other."""
 
 import importlib
+import io
+import sys
 from typing import Any
 
 import click
 
-from .app import app
+from .app import app, refuse_mistyped_command
 from .commands import COMMANDS
 from .exits import reporting_errors
 
@@ -32,6 +34,8 @@ class CommandGroup(click.Group):
         with reporting_errors():
             if completing or (args and (args[0] in COMMANDS or _OWN_OPTIONS.intersection(args))):
                 return super().make_context(info_name, args, parent, **extra)
+            if args and not extra.get("resilient_parsing"):
+                refuse_mistyped_command(args[0])
             return app.make_context(info_name, args, parent, **extra)
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
@@ -40,6 +44,10 @@ class CommandGroup(click.Group):
         return super().parse_args(ctx, args)
 
     def invoke(self, ctx: click.Context) -> Any:
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            # Files and pipes get the same bytes on every system, whatever the locale.
+            same_everywhere = {} if sys.stdout.isatty() else {"encoding": "utf-8", "newline": "\n"}
+            sys.stdout.reconfigure(errors="backslashreplace", **same_everywhere)
         with reporting_errors():
             return super().invoke(ctx) if ctx.command is self else app.invoke(ctx)
 

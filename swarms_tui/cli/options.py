@@ -1,17 +1,27 @@
 """Arguments and options that several commands share, and opening what they name."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+import math
 from pathlib import Path
 
 import click
 
-from swarms_room import CommsChannel, Store, room_name
+from swarms_room import Store
 
 from ..addresses import env_token_for, open_address
 
 # A `Path` only so that shells complete file names; it is passed on unchecked.
 ADDRESS = click.Path(readable=False)
+
+
+class Amount(click.FloatRange):
+    """A range that refuses `nan`, which passes every comparison with a bound."""
+
+    def convert(self, value: object, param: click.Parameter | None, ctx: click.Context | None) -> float:
+        amount: float = super().convert(value, param, ctx)
+        if math.isnan(amount):
+            self.fail(f"{value} is not a number.", param, ctx)
+        return amount
+
 
 uri_argument = click.argument("uri", type=ADDRESS)
 room_option = click.option("--room", metavar="NAME", help="The room, in place of a #fragment.")
@@ -31,9 +41,3 @@ config_option = click.option(
 def open_given(uri: str, config_path: Path | None = None) -> Store:
     """The store at the only address on the command line."""
     return open_address(uri, config_path=config_path, token=env_token_for([uri]).get(uri))
-
-
-@contextmanager
-def open_room(uri: str, room: str | None, config_path: Path | None) -> Iterator[CommsChannel]:
-    with open_given(uri, config_path) as store:
-        yield store.channel(room_name(store, room))

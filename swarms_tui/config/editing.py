@@ -67,7 +67,9 @@ def remove_agent(path: Path | None, name: str) -> Config:
 
     def change(document: Document) -> None:
         entries = _agent_entries(document)
-        del entries[_position(entries, name)]
+        position = _position(entries, name)
+        _hand_on_comments(document, position)
+        del entries[position]
         if not entries:
             # Without the key the starter agents would come back.
             del document["agents"]
@@ -131,6 +133,20 @@ def _position(entries: Sequence[Document], name: str) -> int:
     if name not in names:
         raise unknown_name("agent", name, names)
     return names.index(name)
+
+
+def _hand_on_comments(document: Any, position: int) -> None:
+    """tomlkit counts the comments above a heading as part of the table before it, which is about to go."""
+    from tomlkit.items import Comment
+
+    entries = document["agents"]
+    comments = [item for _, item in entries[position].value.body if isinstance(item, Comment)]
+    if position + 1 < len(entries):
+        trivia = entries[position + 1].trivia
+        trivia.indent = "".join(comment.as_string() for comment in comments) + trivia.indent
+    else:
+        for comment in comments:
+            (entries[position - 1] if position else document).add(comment)
 
 
 def _replace_in_casts(document: Document, name: str, successors: list[str]) -> None:

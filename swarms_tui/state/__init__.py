@@ -8,7 +8,11 @@ from .database import Database, StateError
 from .outbox import Outbox, Waiting
 from .tables import InputHistory, KnownStores, PastRun, RunHistory, Values
 
-__all__ = ["PastRun", "State", "StateError", "Waiting"]
+__all__ = ["PastRun", "State", "StateError", "Waiting", "state_path"]
+
+
+def state_path() -> Path:
+    return data_dir() / "state.db"
 
 
 class State:
@@ -30,7 +34,7 @@ class State:
     @classmethod
     async def open(cls, path: Path | str | None = None) -> Self:
         """Open the user's own state, another file, or `":memory:"`. Close it, or the process cannot end."""
-        file = None if path == ":memory:" else Path(path or data_dir() / "state.db")
+        file = None if path == ":memory:" else Path(path or state_path())
         return cls(await Database.open(file))
 
     async def close(self) -> None:

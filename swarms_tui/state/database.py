@@ -1,6 +1,7 @@
 """The state's SQLite file: opening, migrating and transactions."""
 
 import asyncio
+import os
 import sqlite3
 from collections.abc import AsyncIterator, Iterator
 from contextlib import asynccontextmanager, contextmanager
@@ -43,9 +44,8 @@ class Database:
         database = cls(path)
         try:
             with database._explaining_errors():
-                if path and not path.exists():
-                    path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-                    path.touch(mode=0o600)
+                if path:
+                    _prepare_file(path)
                 await database._connection
             await database._migrate()
         except BaseException:
@@ -103,3 +103,11 @@ class Database:
             raise StateError(f"{self.path} is damaged ({error}). Move it away to start afresh.") from None
         except OSError as error:
             raise StateError(f"Cannot use {self.path}: {error.strerror}.") from None
+
+
+def _prepare_file(path: Path) -> None:
+    if not path.exists():
+        path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        path.touch(mode=0o600)
+    if not (path.is_file() and os.access(path, os.R_OK | os.W_OK)):
+        raise StateError(f"Cannot use {path}: it is not a file that you can write to.")

@@ -1,0 +1,15 @@
+PRAGMA user_version = 1;
+BEGIN TRANSACTION;
+CREATE TABLE inputs (position INTEGER PRIMARY KEY, json TEXT NOT NULL);
+INSERT INTO "inputs" VALUES(1,'"typed"');
+CREATE TABLE keyed (kind TEXT, key TEXT, json TEXT NOT NULL, PRIMARY KEY (kind, key));
+INSERT INTO "keyed" VALUES('value','last_room','"a.db#x"');
+INSERT INTO "keyed" VALUES('read_mark','a.db#x','"7"');
+INSERT INTO "keyed" VALUES('draft','a.db#x','"draft"');
+CREATE TABLE outbox (position INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE, owner TEXT NOT NULL, room_uri TEXT NOT NULL, json TEXT NOT NULL);
+INSERT INTO "outbox" VALUES(1,'m1','b2e9ef8b8ba56354b5eb4f61','a.db#x','{"agent_name": "Ana", "content": "unsent", "id": "m1", "kind": "person"}');
+CREATE TABLE runs (position INTEGER PRIMARY KEY, room_uri TEXT NOT NULL, json TEXT NOT NULL);
+INSERT INTO "runs" VALUES(1,'a.db#x','{"pattern": "broadcast", "cast": ["A", "B"], "options": {"max_loops": 2}, "task": "task", "room_uri": "a.db#x", "outcome": "done", "spend": {"calls": 2, "tokens": 40, "cost": 0.5, "unpriced_calls": 0}, "time": 1.5}');
+CREATE TABLE stores (position INTEGER PRIMARY KEY, uri TEXT NOT NULL UNIQUE);
+INSERT INTO "stores" VALUES(1,'a.db');
+COMMIT;
