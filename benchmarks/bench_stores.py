@@ -17,6 +17,8 @@ from tests.support.fake_model import FakeModel
 from .harness import Result, median_ms, p95, peer_python
 from .rooms import file_room, marker, sqlite_room
 
+OFFLINE = {"LITELLM_LOCAL_MODEL_COST_MAP": "True", "LITELLM_OFFLINE_MODE": "true"}
+
 # Each line of input starts a round, so that the two sides take turns on the disk as it is at that time.
 POSTING = """
 import sys, threading, time
@@ -38,11 +40,11 @@ package = __import__(sys.argv[1])
 times = []
 for number in range(4):
     channel = package.FileChannel(sys.argv[2])
-    agent = package.Agent(agent_name="Analyst", model_name="gpt-5.4", max_loops=1, channel=channel)
+    agent = package.Agent(agent_name="Bot", model_name="openai/gpt-5.4", max_loops=1, channel=channel)
     start = time.perf_counter()
     agent.run(f"Sum up, take {number}.")
     times.append((time.perf_counter() - start) * 1000)
-    assert channel.messages()[-1]["agent_name"] == "Analyst"
+    assert channel.messages()[-1]["agent_name"] == "Bot"
 print(statistics.median(times[1:]))
 """
 
@@ -133,7 +135,7 @@ def large_file(folder: Path, count: int) -> Iterator[Result]:
         turns = []
         for package, python in sides().items():
             command = [python, "-c", TURNS, package, file_room(folder / f"{package}.md", count)]
-            output = subprocess.check_output(command, cwd=folder, env=os.environ | model.env)
+            output = subprocess.check_output(command, cwd=folder, env=os.environ | model.env | OFFLINE)
             turns.append(float(output.split()[-1]))
     yield Result(f"A turn on a file of {count:,}", turns[0], "ms", turns[1], "swarms", "times faster", 10)
 

@@ -14,7 +14,7 @@ from pathlib import Path
 
 SPEAKERS = ("Ana", "Researcher", "Writer", "Bo", "Editor", "Critic")
 
-_COMMON = """the of and to a in is that for it with as on we this are be not by from should market battery cost
+_COMMON = """the of and to a in is that for it with as on we this are be not by from market battery cost
     report draft customer price supply growth risk quarter launch model test data plan because however
     forecast capacity margin demand competitor regulation summary recommend estimate increase review"""
 _SYLLABLES = (
