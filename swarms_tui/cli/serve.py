@@ -1,5 +1,6 @@
 import os
 import shlex
+import sys
 from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
 
 _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 _POSITIVE = click.FloatRange(0, 1e9, min_open=True)
+_OPEN_FILES_IF_UNLIMITED = 10_240  # macOS reports no limit, yet may refuse more than this.
 _LOOPBACK = ("127.0.0.1", "::1", "localhost")
 
 
@@ -95,6 +97,7 @@ def serve(
         "heartbeat_seconds": heartbeat,
     }
     limits = Limits(**{key: value for key, value in given.items() if value})  # type: ignore[arg-type]
+    _allow_many_connections()
     logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
     logging.getLogger("swarms_room.server").setLevel(logging.WARNING if quiet else logging.INFO)
 
@@ -138,6 +141,17 @@ async def _serve_until_stopped(
         await stopping.wait()
     finally:
         await server.stop()
+
+
+def _allow_many_connections() -> None:
+    """Each stream is an open file, and a shell's usual allowance of 256 or 1,024 is soon spent."""
+    if sys.platform != "win32":
+        import resource
+
+        soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+        most = _OPEN_FILES_IF_UNLIMITED if hard == resource.RLIM_INFINITY else hard
+        if 0 <= soft < most:
+            resource.setrlimit(resource.RLIMIT_NOFILE, (most, hard))
 
 
 def _own_url(host: str, port: int, secure: bool) -> str:

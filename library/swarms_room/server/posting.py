@@ -14,6 +14,8 @@ from .refresher import settle
 
 _LARGEST_COMMIT = 500
 _REMEMBERED_IDS = 256
+_NEIGHBOURS = 4
+"""Others' posts that may land between a write and reading it back."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,6 +34,7 @@ class Poster:
         self._people = people
         self._waiting: list[_Post] = []
         self._committing: asyncio.Task[None] | None = None
+        self._holds_ids = False
         # For media that hold no ids, such as files: a retry soon after is still not doubled.
         self._recent: dict[str | None, Message] = {}
 
@@ -66,6 +69,8 @@ class Poster:
                 outcomes = [error] * len(posts)
             for post, outcome in zip(posts, outcomes, strict=True):
                 settle(post.stored, outcome)
+            if self._recent:
+                self._recent = {} if self._holds_ids else dict(list(self._recent.items())[-_REMEMBERED_IDS:])
         self._committing = None
 
     def _commit(self, posts: list[_Post]) -> list[list[Message] | Exception]:
@@ -78,10 +83,9 @@ class Poster:
             except (ChannelRefused, InputError) as error:
                 vetted.append(error)
         accepted = [message for outcome in vetted if isinstance(outcome, list) for message in outcome]
-        newest = self._channel.page(limit=1)
-        holds_ids = any(message.id for message in newest.messages)
-        stored = self._store_together(accepted, newest.cursor) if holds_ids and len(accepted) > 1 else {}
-        known = stored if holds_ids else self._recent
+        if accepted and not self._holds_ids:
+            self._holds_ids = self._keeps_id(accepted[0])
+        known = self._store_together(accepted) if self._holds_ids else self._recent
         return [
             outcome if isinstance(outcome, Exception) else self._confirm(outcome, post.person, known)
             for post, outcome in zip(posts, vetted, strict=True)
@@ -102,39 +106,45 @@ class Poster:
         taken = {signal.key for signal in signals if signal.person != person}
         return [_under_own_id(message, person) if message.id in taken else message for message in messages]
 
-    def _store_together(self, messages: list[Message], after: str) -> dict[str | None, Message]:
+    def _keeps_id(self, message: Message) -> bool:
+        """Post `message`, and see whether its id comes back. Only then is it safe to append one twice."""
+        try:
+            self._append(message, self._recent)
+        except InputError:
+            return False
+        return any(stored.id == message.id for stored in self._channel.page(limit=_NEIGHBOURS).messages)
+
+    def _store_together(self, messages: list[Message]) -> dict[str | None, Message]:
         """Append in one transaction, and read back by id what the room now holds."""
+        if len(messages) < 2:
+            return {}
         try:
             self._channel.append_many(messages)
         except InputError:
             return {}  # The medium objects to one of them. Posted singly, only that one fails.
-        page = self._channel.page(after=after, limit=2 * len(messages))
+        page = self._channel.page(limit=len(messages) + _NEIGHBOURS)
         return {message.id: message for message in page.messages}
 
     def _confirm(
         self, messages: list[Message], person: str | None, known: dict[str | None, Message]
     ) -> list[Message] | Exception:
         """Each message as stored. One that is not known to be is appended, which its id makes safe."""
-
-        def store(message: Message) -> Message:
-            if message.id not in known:
-                known[message.id] = self._channel.append(message)
-            return known[message.id]
-
+        confirmed = []
         try:
-            confirmed = []
             for message in messages:
-                stored = store(message)
+                stored = self._append(message, known)
                 while person and _belongs_to_another(stored, message):
                     message = _under_own_id(message, person)
-                    stored = store(message)
+                    stored = self._append(message, known)
                 confirmed.append(stored)
-            return confirmed
         except SwarmsRoomError as error:
             return error
-        finally:
-            for stale in list(self._recent)[:-_REMEMBERED_IDS]:
-                del self._recent[stale]
+        return confirmed
+
+    def _append(self, message: Message, known: dict[str | None, Message]) -> Message:
+        if message.id not in known:
+            known[message.id] = self._channel.append(message)
+        return known[message.id]
 
 
 def _prepared(messages: Sequence[Message], person: str | None) -> list[Message]:

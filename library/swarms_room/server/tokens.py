@@ -69,6 +69,7 @@ class Tokens:
             raise InputError(f"{store.uri} cannot hold tokens. Keep them in a SQLite or Postgres store.")
         self.store = store
         self._records = store.records
+        self._last_read: tuple[dict[str, str], Members] = {}, Members({}, {})
 
     def add(
         self,
@@ -114,12 +115,16 @@ class Tokens:
         return [token for key, token in found.items() if self._records.remove(_TOKEN + key)]
 
     def members(self) -> Members:
+        records, (known, parsed) = self._records.all(), self._last_read
+        if records == known:  # A server asks often, and they seldom change.
+            return parsed
         members = Members({}, {})
-        for key, value in self._records.all().items():
+        for key, value in records.items():
             if key.startswith(_TOKEN):
                 members.tokens[key.removeprefix(_TOKEN)] = self._parse(value)
             elif key.startswith(_PERSON):
                 members.people[skeleton(value)] = value
+        self._last_read = records, members
         return members
 
     def address(self) -> str | None:
