@@ -5,7 +5,7 @@ import json
 
 import pytest
 
-from swarms_room import Endpoint, Mark, ModelError, ModelInfo, ModelUnavailable
+from swarms_room import Endpoint, LiteLLMModel, Mark, ModelError, ModelInfo, ModelUnavailable
 from tests.models.asking import ask, until
 from tests.support.fake_model import CUT, Failure, Hold, Reply
 
@@ -82,6 +82,12 @@ async def test_a_refused_schema_is_left_out_once(model, fake_model, on_text):
     with pytest.raises(ModelError, match="refused"):
         await model.complete(ask(fake_model, "smol", schema=SCHEMA), on_text)
     assert len(fake_model.requests) == 4
+
+
+async def test_a_provider_gets_a_schema_only_for_a_model_that_takes_one(fake_model):
+    for name in ("gpt-4o", "gpt-3.5-turbo"):
+        await LiteLLMModel().complete(ask(None, name, schema=SCHEMA))
+    assert ["response_format" in body for body in fake_model.requests] == [True, False]
 
 
 async def test_a_reasoning_model_gets_no_temperature(model, fake_model):

@@ -19,10 +19,9 @@ from .helper_wire import READY, Answer, Complete, Order, read_all
 _COMMAND = (sys.executable, "-P", "-m", "swarms_room.models.helper_worker")
 
 # In a process group of its own, the child gets no Ctrl+C from the terminal.
+_APART: dict[str, Any]
 if sys.platform == "win32":
-    _APART: dict[str, Any] = {
-        "creationflags": subprocess.CREATE_NEW_PROCESS_GROUP | subprocess.BELOW_NORMAL_PRIORITY_CLASS
-    }
+    _APART = {"creationflags": subprocess.CREATE_NEW_PROCESS_GROUP | subprocess.BELOW_NORMAL_PRIORITY_CLASS}
 else:
     _APART = {"process_group": 0}
 

@@ -43,9 +43,8 @@ def _import_litellm() -> Any:
     warnings.filterwarnings("ignore", "Pydantic serializer warnings|.* TypedDict class 'ChatCompletion")
     if "LITELLM_LOG" not in os.environ:
         _silence_loggers()
-    # Left to themselves, these load on the event loop during the first call.
+    # Left to itself, this loads on the event loop during the first call.
     importlib.import_module("openai.resources.chat")
-    litellm.encode(text="ready")
     return litellm
 
 

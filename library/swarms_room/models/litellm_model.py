@@ -32,6 +32,7 @@ class _Route:
     model: str
     provider: str
     refuses: set[str] = field(default_factory=set)
+    has_tokenizer: bool = False
     takes_schema: bool | None = None
     info: ModelInfo | None = None
 
@@ -73,6 +74,10 @@ class LiteLLMModel(Model):
             route.takes_schema = bool(request.endpoint.base_url) or await asyncio.to_thread(
                 litellm.supports_response_schema, route.model
             )
+        if on_text and not route.has_tokenizer:
+            # litellm counts a stream's tokens, and would load the tokenizer for that on the event loop.
+            await asyncio.to_thread(litellm.token_counter, route.model, text="ready")
+            route.has_tokenizer = True
         arguments = _arguments(request, route, stream=on_text is not None)
         while True:
             reply = _Reply(request.endpoint.model_name)
