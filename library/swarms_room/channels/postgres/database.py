@@ -101,8 +101,9 @@ class Database:
     def connect(self, **overrides: str) -> Connection:
         """A connection outside the pool, which the caller closes."""
         options: dict[str, Any] = {**_DEFAULT_OPTIONS, **self.address.options, **overrides}
+        options["client_encoding"] = "UTF8"
         with self._our_errors():
-            connection = Connection.connect(**options | {"client_encoding": "UTF8"}, autocommit=True)
+            connection = Connection.connect(**options, autocommit=True)
             connection.execute(_SESSION)
         return connection
 
