@@ -12,12 +12,10 @@ from pathlib import Path
 from swarms_room import START, FileChannel, Message, Signal, SqliteChannel, open_store
 from swarms_room.channels.sqlite.database import open_database
 from swarms_room.channels.sqlite.search_index import index_more
-from tests.support.fake_model import FakeModel
 
 from .harness import Result, median_ms, p95, peer_python
+from .instant_model import instant_model
 from .rooms import file_room, marker, sqlite_room
-
-OFFLINE = {"LITELLM_LOCAL_MODEL_COST_MAP": "True", "LITELLM_OFFLINE_MODE": "true"}
 
 # Each line of input starts a round, so that the two sides take turns on the disk as it is at that time.
 POSTING = """
@@ -35,7 +33,8 @@ for _ in sys.stdin:
 """
 
 TURNS = """
-import statistics, sys, time
+import logging, statistics, sys, time
+logging.disable()
 package = __import__(sys.argv[1])
 times = []
 for number in range(4):
@@ -61,7 +60,7 @@ for _ in range(int(sys.argv[2])):
 def measure(quick: bool) -> Iterator[Result]:
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        yield from posting(folder, posts=80 if quick else 400)
+        yield from posting(folder, posts=80 if quick else 200)
         yield from watching(folder, quick)
         yield from large_file(folder, 2_000 if quick else 100_000)
         yield from large_database(folder, 10_000 if quick else 1_000_000)
@@ -110,7 +109,7 @@ def watching(folder: Path, quick: bool) -> Iterator[Result]:
         store.keep_indexed()
         for room in store.rooms():
             store.channel(room.name).watch(lambda: None)
-        time.sleep(0.5)
+        time.sleep(4)  # Until the last post is no longer recent.
         start, seconds = time.process_time(), 1 if quick else 5
         time.sleep(seconds)
         share = (time.process_time() - start) / seconds * 100
@@ -131,11 +130,11 @@ def large_file(folder: Path, count: int) -> Iterator[Result]:
         times.append(median_ms(lambda cursor=cursor: reader.page(after=cursor), 1))
     following = statistics.mean(times)
     yield Result(f"Following a post in a file of {count:,}", following, "ms", parsing, "parsing it")
-    with FakeModel() as model:
+    with instant_model() as model_env:
         turns = []
         for package, python in sides().items():
             command = [python, "-c", TURNS, package, file_room(folder / f"{package}.md", count)]
-            output = subprocess.check_output(command, cwd=folder, env=os.environ | model.env | OFFLINE)
+            output = subprocess.check_output(command, cwd=folder, env=os.environ | model_env)
             turns.append(float(output.split()[-1]))
     yield Result(f"A turn on a file of {count:,}", turns[0], "ms", turns[1], "swarms", "times faster", 10)
 

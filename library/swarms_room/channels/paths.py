@@ -6,7 +6,6 @@ from pathlib import Path
 from urllib.parse import unquote
 
 from ..errors import ChannelError, ChannelRefused, ChannelUnavailable, InputError
-from .registry import split_fragment
 
 _REFUSALS = {errno.EACCES, errno.EPERM, errno.EROFS}
 _BAD_PATHS = {errno.EISDIR, errno.ENOTDIR, errno.EEXIST, errno.ENAMETOOLONG, errno.ELOOP}
@@ -26,8 +25,8 @@ def split_room(text: str) -> tuple[str, str | None]:
     for cut in [len(text), *reversed(cuts)]:
         path = full_path(text[:cut])
         if os.path.exists(path) or ("#" not in path.name and os.path.isdir(path.parent)):  # noqa: PTH110, PTH112
-            return text[:cut], unquote(text[cut + 1 :]) or None
-    return split_fragment(text)
+            break
+    return text[:cut], unquote(text[cut + 1 :]) or None
 
 
 def file_error(path: Path, error: OSError) -> ChannelError:

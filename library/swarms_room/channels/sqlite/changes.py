@@ -1,6 +1,7 @@
 """Waking a database's readers: at once for this process's writes, and by one poller for all others."""
 
 import threading
+import time
 from collections import defaultdict
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -13,7 +14,10 @@ from .schema import Layout
 if TYPE_CHECKING:
     from .database import Database
 
-POLL_SECONDS = 0.04
+# Looks come quickly for a while after a post, and otherwise seldom enough to leave the processor idle.
+_BUSY_POLL = 0.02
+_IDLE_POLL = 0.06
+_BUSY_FOR = 3.0
 
 _STORED_STATE = """SELECT (SELECT max(id) FROM messages), (SELECT total(generation) FROM swarms_room_rooms),
     (SELECT count(*) || '-' || coalesce(max(serial), 0) FROM swarms_room_records)"""
@@ -42,14 +46,17 @@ class Changes:
                 watchers.wake()
 
     def _poll(self, stop: threading.Event) -> None:
-        seen = stored = object()
+        seen: object = None
+        stored: object = None
+        busy_until = 0.0
         while not stop.is_set():
             if (version := self._version()) != seen:
                 seen, before, stored = version, stored, self._stored_state()
                 self._poller.wake()
                 if stored != before:  # A streaming reply changes the file, but not the list of rooms.
                     self.announce(None)
-            stop.wait(POLL_SECONDS)
+                    busy_until = time.monotonic() + _BUSY_FOR if before else 0.0
+            stop.wait(_BUSY_POLL if time.monotonic() < busy_until else _IDLE_POLL)
 
     def _version(self) -> object:
         try:

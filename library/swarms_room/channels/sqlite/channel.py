@@ -15,7 +15,7 @@ from ..store import DEFAULT_ROOM
 from . import once
 from .handle import Handle
 from .pool import Connection
-from .rows import CONTENT, NAME, NewRow, RoomView, select
+from .rows import CONTENT, NAME, NewRow, RoomView, Stored, select
 from .search import search
 
 T = TypeVar("T")
@@ -89,7 +89,7 @@ class SqliteChannel(StoredChannel):
     def fetch_messages(self, agent_name: str | None = None, limit: int | None = None) -> list[dict[str, Any]]:
         """Rows with their `id` and `created_at`, oldest first: one speaker's, or the latest `limit`."""
         clauses = "WHERE channel = ?1 AND (?2 IS NULL OR agent_name = ?2) ORDER BY id DESC LIMIT ?3"
-        rows = self._database.peek(
+        rows: list[Stored] = self._database.peek(
             lambda connection: select(connection, clauses, self.name, agent_name, int(limit or -1)), []
         )
         keys = ("id", "agent_name", "content", "created_at")
@@ -117,7 +117,7 @@ class SqliteChannel(StoredChannel):
         return self._handle.watch(self.name, wake)
 
     def search(self, words: str, *, speaker: str | None = None, limit: int = 50) -> list[Message]:
-        hits = self._database.peek(
+        hits: list[tuple[str, Message]] = self._database.peek(
             lambda connection: search(connection, self.name, words, speaker, limit), []
         )
         return [message for _, message in hits]
