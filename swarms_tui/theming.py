@@ -53,8 +53,8 @@ def theme_color(theme: Theme, key: str) -> str:
 def speaker_color(theme: Theme, name: str) -> str:
     """The same for a name in every room and process. `Analyst (layer 1/3)` gets the colour of `Analyst`."""
     colors = theme_color(theme, "speakers").split()
-    speaker = _ROLE_SUFFIX.sub("", name).encode(errors="replace")
-    return colors[zlib.crc32(speaker) % len(colors)]
+    speaker = _ROLE_SUFFIX.sub("", name).casefold().encode(errors="replace")
+    return colors[zlib.adler32(speaker) % len(colors)]
 
 
 def _built_in_folder() -> Path:

@@ -9,11 +9,10 @@ from collections.abc import Sequence
 from datetime import datetime
 from typing import Literal, NamedTuple
 
-from swarms_room import Mark, Message, printable_line, split_marks
+from swarms_room import Mark, Message, mentions, printable_line, split_marks
 
 from .blocks import Block, Blocks
 from .body import block_rows
-from .inline import mention_pattern
 from .spans import Row, Span, cells, clean, hang, wrap
 
 Level = Literal["info", "warning", "error"]
@@ -28,6 +27,7 @@ _SPEAKER_SIGNS = {"person": "●", "agent": "◆", None: "○"}
 _NOTICE_SIGNS = {"info": "»", "warning": "!", "error": "×"}
 _NAME_COLUMN = 8
 _LONGEST_LABEL = 400
+_CHARACTERS_PER_ROW = 40
 
 
 class Layout(NamedTuple):
@@ -43,6 +43,8 @@ class Layout(NamedTuple):
 
 class Entry(ABC):
     speaker = ""
+    weight = 1
+    """About how many rows it takes, known without laying it out."""
 
     @abstractmethod
     def part_count(self, layout: Layout) -> int: ...
@@ -68,6 +70,7 @@ class Post(Entry):
         self.message = message
         self.speaker = message.agent_name
         self.state = state
+        self.weight = 1 + len(message.content) // _CHARACTERS_PER_ROW
         self._detail = detail
         self._parsed: tuple[list[Block], list[Mark]] | None = None
         self._one_row: tuple[Layout, Row | None] | None = None
@@ -80,7 +83,7 @@ class Post(Entry):
             return None
 
     def mentions(self, name: str) -> bool:
-        return self.speaker != name and bool(mention_pattern(name).search(self.message.content))
+        return name not in ("", self.speaker) and bool(mentions(self.message.content, [name]))
 
     def is_compact(self, layout: Layout) -> bool:
         return self._as_one_row(layout) is not None

@@ -5,6 +5,8 @@ from collections.abc import Iterator, Sequence
 from functools import cache, lru_cache
 from typing import TYPE_CHECKING
 
+from swarms_room import mentions
+
 from .spans import Row, Span, clean
 
 if TYPE_CHECKING:
@@ -16,7 +18,7 @@ MAX_NESTING = 20
 
 _URL_CHARACTER = r"[^\s<>()\[\]`\"\u3000-\u303f\uff00-\uff20]"
 _URL_REST = rf"(?:{_URL_CHARACTER}|\({_URL_CHARACTER}*+\))+(?<![.,;:!?'*_~])"
-URL = re.compile(rf"\b(?:https?://|mailto:){_URL_REST}", re.IGNORECASE | re.ASCII)
+URL = re.compile(rf"(?:https?://|mailto:){_URL_REST}", re.IGNORECASE)
 
 _AFTER_SCHEME = re.compile(rf"(?:(?<=http)|(?<=https))://{_URL_REST}")
 _MARKUP = re.compile(r"[*_`\[<&\\~]")
@@ -35,13 +37,6 @@ def parser() -> "MarkdownIt":
     markdown.core.ruler.disable("inline")
     markdown.inline.ruler.after("text", "bare_url", _bare_url)
     return markdown
-
-
-@lru_cache(16)
-def mention_pattern(name: str) -> re.Pattern[str]:
-    edge = "A-Za-z0-9_"
-    pattern = rf"(?<![{edge}])@{re.escape(name)}(?!-?[{edge}\u00c0-\u052f])" if name else "(?!)"
-    return re.compile(pattern, re.IGNORECASE)
 
 
 def inline_tokens(source: str) -> "list[Token]":
@@ -98,18 +93,18 @@ def _target(label: str, target: str) -> Iterator[Span]:
 
 
 def _text_spans(text: str, role: str, me: str) -> Iterator[Span]:
-    for piece, is_url in _split(URL, clean(text)):
-        if is_url:
-            yield piece, f"{role} link"
-        else:
-            for words, is_me in _split(mention_pattern(me), piece):
-                yield words, f"{role} mention" if is_me else role
-
-
-def _split(pattern: re.Pattern[str], text: str) -> Iterator[tuple[str, bool]]:
+    text = clean(text)
     start = 0
-    for found in pattern.finditer(text):
-        yield text[start : found.start()], False
-        yield found[0], True
-        start = found.end()
-    yield text[start:], False
+    for found in _notable(me).finditer(text):
+        # A little of the text on each side is enough to tell `@qa` from `@qa-lead` or an address.
+        if found["url"] or mentions(text[max(found.start() - 1, 0) : found.end() + 2], [me]):
+            yield text[start : found.start()], role
+            yield found[0], f"{role} link" if found["url"] else f"{role} mention"
+            start = found.end()
+    yield text[start:], role
+
+
+@lru_cache(4)
+def _notable(me: str) -> re.Pattern[str]:
+    mention = f"|@{re.escape(me)}|@all" if me else ""
+    return re.compile(f"(?P<url>{URL.pattern}){mention}", re.IGNORECASE)

@@ -13,6 +13,8 @@ from swarms_tui.theming import CODE_COLORS, speaker_color, theme_color
 
 from .spans import Row, cells
 
+SELECTION_TINT = 0.08
+
 EDGES = 3
 """The cells that are not text: the selection mark, and the scroll indicator with a space before it."""
 
@@ -49,7 +51,7 @@ class Painter:
     def _make_strip(self, row: ScreenRow) -> Strip:
         base = "text selected" if row.selected else "text"
         plain = self._style(base, "")
-        segments = [Segment("▌", self._style(f"{base} accent", "")) if row.selected else Segment(" ", plain)]
+        segments = [Segment("▎", self._style(f"{base} marker", "")) if row.selected else Segment(" ", plain)]
         for text, role in row.spans:
             if text:
                 speaker = row.speaker if "speaker" in role or "bar" in role else ""
@@ -87,10 +89,9 @@ def _role_styles(theme: Theme, background: Color) -> dict[str, Style]:
         **{f"code-{name}": ink(f"code-{name}") for name in CODE_COLORS},
         **{name: Style.parse(name) for name in ("bold", "italic", "strike", "underline")},
         "text": ink("foreground") + Style(bgcolor=background.rich_color),
-        "selected": Style(bgcolor=background.blend(color("primary"), 0.1).rich_color),
+        "selected": Style(bgcolor=background.blend(color("primary"), SELECTION_TINT).rich_color),
         "info": ink("muted"),
         "rule": Style(color=color("muted").blend(background, 0.45).rich_color),
-        "heading": ink("primary") + Style(bold=True),
         "marker": ink("primary"),
         "link": ink("primary") + Style(underline=True),
         "literal": ink("code-type") + surface,

@@ -81,7 +81,7 @@ class _Writer:
 
     def _spans(self, source: str, opening: "Token") -> Row:
         if opening.type == "heading_open":
-            role = "heading underline" if opening.tag == "h1" else "heading"
+            role = "bold underline" if opening.tag in ("h1", "h2") else "bold"
             return inline_spans(source or opening.markup, self._me, role)
         if self._margins and source[:4] in _TASKS:
             source = _TASKS[source[:4]] + source[4:]

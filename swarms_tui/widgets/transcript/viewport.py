@@ -87,13 +87,17 @@ class Viewport:
         if place.part >= 0:
             rows = len(place.entry.rows(place.part, self.layout))
             within = (place.part + place.row / rows) / place.entry.part_count(self.layout)
-        return (entries.index(place.entry) + within) / len(entries)
+        above = _weight(entries[: entries.index(place.entry)])
+        return (above + within * place.entry.weight) / _weight(entries)
 
     def jump(self, fraction: float) -> None:
-        if entries := self._window.entries:
-            index, within = divmod(min(fraction, 0.9999) * len(entries), 1)
-            entry = entries[int(index)]
-            self.top = Place(entry, int(within * entry.part_count(self.layout)))
+        distance = fraction * _weight(self._window.entries)
+        for entry in self._window.entries:
+            if distance < entry.weight:
+                self.top = Place(entry, int(distance / entry.weight * entry.part_count(self.layout)))
+                return
+            distance -= entry.weight
+        self.top = None
 
     def _held_top(self) -> Place | None:
         """The top, moved on to the next entry that was in sight if its own is gone."""
@@ -157,3 +161,7 @@ class Viewport:
         label = f" {label} "[: self.layout.width]
         spare = self.layout.width - len(label)
         return ("─" * (spare // 2), line_role), (label, label_role), ("─" * (spare - spare // 2), line_role)
+
+
+def _weight(entries: list[Entry]) -> int:
+    return sum(entry.weight for entry in entries)

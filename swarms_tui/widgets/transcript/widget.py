@@ -236,14 +236,14 @@ class Transcript(RowView, can_focus=True):
 
     def action_top(self) -> None:
         if self._window.has_older:
-            self.post_message(self.NeedOldest())
+            self._post(self.NeedOldest())
         elif self._window.entries:
             self._viewport.put(self._window.entries[0])
             self.clear_selection()
 
     def action_bottom(self) -> None:
         if self._window.has_newer:
-            self.post_message(self.NeedNewest())
+            self._post(self.NeedNewest())
         else:
             self._viewport.top = None
             self.clear_selection()
@@ -253,7 +253,7 @@ class Transcript(RowView, can_focus=True):
             self._selection.unfolded = not self._selection.unfolded
             self._select(self._selection)
         elif message := self.selected:
-            self.post_message(self.Chosen(message))
+            self._post(self.Chosen(message))
 
     def on_mouse_scroll_up(self, event: events.MouseScrollUp) -> None:
         event.stop()
@@ -299,6 +299,10 @@ class Transcript(RowView, can_focus=True):
     def _scroll_rows(self, rows: int) -> None:
         self._fitted_viewport().scroll(rows)
         self.redraw()
+
+    def _post(self, event: Event) -> None:
+        # An event stops bubbling at its sender, which by default is whoever called us: often the screen.
+        self.post_message(event.set_sender(self))
 
     def _trim(self) -> None:
         top = self._viewport.top
@@ -358,16 +362,16 @@ class Transcript(RowView, can_focus=True):
         top, bottom = (window.entries.index(self._lines[y].place.entry) for y in (0, -1))
         if window.has_older and top < _READ_AHEAD and oldest.cursor and not self._asked_before:
             self._asked_before = oldest.cursor
-            self.post_message(self.NeedOlder(oldest.cursor))
+            self._post(self.NeedOlder(oldest.cursor))
         if window.has_newer:
             if len(window.entries) - bottom <= _READ_AHEAD and newest.cursor and not self._asked_after:
                 self._asked_after = newest.cursor
-                self.post_message(self.NeedNewer(newest.cursor))
+                self._post(self.NeedNewer(newest.cursor))
         elif bottom >= window.entries.index(window.posts[-1]):
             self._unseen = 0
             if newest != self._seen:
                 self._seen = newest
-                self.post_message(self.Seen(newest))
+                self._post(self.Seen(newest))
 
 
 def _is_selectable(entry: Entry) -> bool:
