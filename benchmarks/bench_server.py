@@ -1,7 +1,6 @@
 """The room server on loopback: fan-out, durable posts, joining, and the unit costs that size a deployment."""
 
 import asyncio
-import sqlite3
 import statistics
 import tempfile
 import threading
@@ -14,10 +13,11 @@ from pathlib import Path
 import aiohttp
 import psutil
 
-from swarms_room import Message, Signal, SqliteChannel, new_id, open_store
+from swarms_room import Message, Signal, new_id, open_store
 from tests.support.server import Server
 
 from .harness import Result, p95
+from .rooms import sqlite_room
 
 FOLLOWERS = 500
 POSTS_A_SECOND = 20
@@ -166,12 +166,9 @@ def _posts_from_channels(server: Server, seconds: int) -> Result:
 
 
 def _joining(folder: Path, size: int) -> Result:
-    path = folder / "served.db"
-    with SqliteChannel(path, "short") as channel:
-        channel.post("Ana", TEXT)
-    with closing(sqlite3.connect(path)) as database, database:
-        rows = ((room, TEXT) for room, count in (("long", size), ("short", 999)) for _ in range(count))
-        database.executemany("INSERT INTO messages (channel, agent_name, content) VALUES (?, 'Ana', ?)", rows)
+    folder.mkdir()
+    sqlite_room(folder / "served.db", size, "long")
+    sqlite_room(folder / "served.db", 1000, "short")
     times: dict[str, list[float]] = {"long": [], "short": []}
     with Server(folder) as server:
         token = server.token("Bo")

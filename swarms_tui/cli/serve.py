@@ -105,15 +105,15 @@ def serve(
 
         def announce(bound_port: int) -> None:
             address = url or _own_url(host, bound_port, tls is not None)
-            tokens.set_address(address)
             lines = [f"Serving {printable_line(store.uri)} at {address}"]
-            if not tokens.members().people:
+            if tokens.address() is None:  # No server has run on this store before.
                 operator = my_name(name, config_path)
                 if secret := tokens.add_first(operator):
                     lines.append(
                         f"Join as {printable_line(operator)} with this command, which is shown once:"
                     )
                     lines.append(f"  {join_command(secret, address)}")
+            tokens.set_address(address)
             which = f" --store {shlex.quote(printable_line(store.uri))}" if store_uri else ""
             click.echo("\n".join([*lines, f"Invite others with: swarms-tui token add NAME{which}"]))
             if host not in _LOOPBACK and not address.startswith("https:"):

@@ -50,6 +50,12 @@ def test_a_later_serve_makes_no_token_even_if_all_were_revoked(server):
     assert "swt_" not in server.start().banner
 
 
+def test_the_operator_is_invited_even_if_others_were_first(tmp_path):
+    run("token", "add", "Bo", "--store", tmp_path / "served.db")
+    with Server(tmp_path) as server, join(server.banner.splitlines()[2]) as operator:
+        assert operator.whoami() == "Olga"
+
+
 def test_tokens_are_added_listed_and_revoked(tmp_path):
     store = ["--store", tmp_path / "team.db"]
     limits = ["--read-only", "--room", "a b", "--room", "c", "--expires", "2h"]

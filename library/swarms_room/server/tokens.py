@@ -18,7 +18,6 @@ FORMAT_VERSION = 1
 _TOKEN = "token:"
 _PERSON = "person:"
 _ADDRESS = "server:address"
-_FOUNDED = "server:founded"
 
 
 class Token(msgspec.Struct, frozen=True):
@@ -94,11 +93,9 @@ class Tokens:
         return secret, token
 
     def add_first(self, name: str) -> str | None:
-        """Make the operator's token and return its secret, unless the store has ever had a token."""
-        check_visible_name(name, "person's name")
-        if self.members().people or not self._records.add(_FOUNDED, name):
-            return None
-        return self.add(name)[0]
+        """Make the operator's token and return its secret, unless they have ever had one."""
+        is_new = self._records.add(_PERSON + skeleton(check_visible_name(name, "person's name")), name)
+        return self.add(name)[0] if is_new else None
 
     def all(self) -> list[Token]:
         """Oldest first, expired ones included."""

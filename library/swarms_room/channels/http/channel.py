@@ -131,7 +131,7 @@ class HttpChannel(StoredChannel):
         return self._mirror.watchers.add(wake)
 
     def close(self) -> None:
-        self._mirror.watchers.close()
+        self._mirror.close()
         if self._owns_link:
             self._link.close()
 

@@ -73,7 +73,7 @@ class HttpStore(Store):
         return [(hit.room, hit.message) for hit in hits]
 
     def close(self) -> None:
-        self._mirror.watchers.close()
+        self._mirror.close()
         for channel in list(self._channels.values()):
             channel.close()
         self._link.close()

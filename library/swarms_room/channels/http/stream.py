@@ -17,6 +17,8 @@ from ..http_wire import Hello
 from .link import Link, decode
 
 _MISSED_BEATS = 2.5
+_FIRST_PATIENCE = 7.5
+_RELEASE_SECONDS = 0.5
 
 
 class Mirror(ABC):
@@ -36,6 +38,13 @@ class Mirror(ABC):
         """Whether the copy is current: the stream has caught up, and has not gone quiet since."""
         connection = self._connection
         return connection is not None and connection.trusted
+
+    def close(self) -> None:
+        """Stop watching, and see the reading thread off its socket before the link closes that."""
+        self.watchers.close()
+        connection = self._connection
+        if connection and connection.cut():
+            connection.released.wait(_RELEASE_SECONDS)
 
     @abstractmethod
     def _begin(self) -> Mapping[str, object]:
@@ -67,6 +76,9 @@ class Mirror(ABC):
                     self._listen(connection)
             except (SwarmsRoomError, KeyError) as error:  # The watcher's own request will say what is wrong.
                 retry_after = getattr(error, "retry_after", None)
+            except RuntimeError:  # httpx's word for a client that was closed under us.
+                if not connection.stop.is_set():
+                    raise
             if connection.reset():
                 backoff = Backoff()
                 self.watchers.wake()
@@ -100,7 +112,8 @@ class _Connection:
         self.stop = stop
         self.complete = False
         self.heard_at = time.monotonic()
-        self.patience = 7.5
+        self.patience = _FIRST_PATIENCE
+        self.released = threading.Event()
         self._socket: socket.socket | None = None
 
     @property
@@ -113,15 +126,18 @@ class _Connection:
 
     def hold(self, response: httpx.Response) -> None:
         self.heard_at = time.monotonic()
+        self.released.clear()
         self._socket = response.extensions["network_stream"].get_extra_info("socket")
 
-    def cut(self) -> None:
-        """Make the read that is waiting on the socket return."""
+    def cut(self) -> bool:
+        """Make the read that is waiting on the socket return. False if there is none."""
         if held := self._socket:
             with contextlib.suppress(OSError):
                 socket.socket.shutdown(held, socket.SHUT_RDWR)  # Leaves TLS state to the reading thread.
+        return held is not None
 
     def reset(self) -> bool:
         """Note that the stream has ended. True if it had been of use."""
         was_complete, self.complete, self._socket = self.complete, False, None
+        self.released.set()
         return was_complete
