@@ -100,9 +100,12 @@ def _as_copies(source: CommsChannel, until: str | None) -> Iterator[Message]:
 
 
 def _steady_id(position: int, message: Message) -> str:
-    """The same on every attempt, so that a batch which lands after its sender gave up is not doubled."""
-    facts = f"{position}\0{message.time}\0{message.agent_name}\0{message.content}"
-    return hashlib.blake2b(facts.encode(), digest_size=12).hexdigest()
+    """The same on every attempt, so that a batch which lands after its sender gave up is not doubled.
+
+    The position leads, as an index takes ids in rising order far faster than scattered ones.
+    """
+    facts = f"{message.time}\0{message.agent_name}\0{message.content}"
+    return f"{position:08x}{hashlib.blake2b(facts.encode(), digest_size=8).hexdigest()}"
 
 
 def _same_words(held: Message, wanted: Message) -> bool:

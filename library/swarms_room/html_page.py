@@ -62,7 +62,7 @@ def _article(message: Message) -> str:
     name = _line(message.agent_name)
     header = f"<bdi>{name}</bdi>"
     if message.kind == "agent":
-        model = message.usage and message.usage.model
+        model = message.usage.model if message.usage else None
         facts = ("agent", model, message.run_by and f"run by {message.run_by}")
         header += f"<small>{_line(' · '.join(filter(None, facts)))}</small>"
     if message.time is not None:

@@ -64,9 +64,7 @@ def _models(config: Config, call: bool) -> Iterator[Finding]:
     for choice, agents in users.items():
         label = f"{choice.model_name} for {', '.join(agent.agent_name for agent in agents)}"
         if missing := missing_model(config, agents[0]):
-            advice = (
-                "Export the key in your shell, or choose a model in the app. Until then replies are scripted."
-            )
+            advice = "Export the key in your shell, or choose a model in the app."
             yield Finding("problem" if choice.model_name else "warning", "model", missing, advice)
         elif not call:
             yield Finding("ok", "model", f"{label}; not called without --call-models.")

@@ -45,9 +45,10 @@ class CommandGroup(click.Group):
 
     def invoke(self, ctx: click.Context) -> Any:
         if isinstance(sys.stdout, io.TextIOWrapper):
-            # Files and pipes get the same bytes on every system, whatever the locale.
-            same_everywhere = {} if sys.stdout.isatty() else {"encoding": "utf-8", "newline": "\n"}
-            sys.stdout.reconfigure(errors="backslashreplace", **same_everywhere)
+            if not sys.stdout.isatty():
+                # Files and pipes get the same bytes on every system, whatever the locale.
+                sys.stdout.reconfigure(encoding="utf-8", newline="\n")
+            sys.stdout.reconfigure(errors="backslashreplace")
         with reporting_errors():
             return super().invoke(ctx) if ctx.command is self else app.invoke(ctx)
 

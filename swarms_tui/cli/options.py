@@ -2,6 +2,7 @@
 
 import math
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -16,7 +17,7 @@ ADDRESS = click.Path(readable=False)
 class Amount(click.FloatRange):
     """A range that refuses `nan`, which passes every comparison with a bound."""
 
-    def convert(self, value: object, param: click.Parameter | None, ctx: click.Context | None) -> float:
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> float:
         amount: float = super().convert(value, param, ctx)
         if math.isnan(amount):
             self.fail(f"{value} is not a number.", param, ctx)

@@ -30,7 +30,11 @@ _SECONDS_FOR_UNSENT = 30
 
 def run_in_room(store: Store, room: str, me: str, crew: Crew, plan: Plan, as_json: bool) -> None:
     show = _print_json if as_json else LiveTurns().show if sys.stdout.isatty() else print_finished
-    ended = asyncio.run(_Runner(store, room, me, crew, show).see_through(plan))
+
+    async def join_and_run() -> RunEnded:
+        return await _Runner(store, room, me, crew, show).see_through(plan)
+
+    ended = asyncio.run(join_and_run())
     if ended.outcome != "done":
         raise Failure(ended.reason, Exit.FAILED if ended.outcome == "failed" else Exit.STOPPED)
 
@@ -41,15 +45,14 @@ def _print_json(event: Event) -> None:
 
 class _Runner:
     def __init__(self, store: Store, room: str, me: str, crew: Crew, show: Callable[[Event], None]) -> None:
-        self._join = lambda: Room(store, room, me, self._on_news, crew=crew, client="run")
+        self._loop = asyncio.get_running_loop()
+        self._room = Room(store, room, me, self._on_news, crew=crew, client="run")
         self._show = show
         self._trouble: Exception | None = None
         self._outbox_moved = asyncio.Event()
 
     async def see_through(self, plan: Plan) -> RunEnded:
         """Ctrl+C cancels this, and leaving the room then stores what the agents had written."""
-        self._loop = asyncio.get_running_loop()
-        self._room = self._join()
         before = signal.signal(signal.SIGTERM, lambda *_: self._stop_soon())
         try:
             async with self._room:

@@ -7,10 +7,12 @@ from pathlib import Path
 import pytest
 
 from swarms_room import (
+    ChannelUnavailable,
     Mark,
     Message,
     Posted,
     Signal,
+    SqliteChannel,
     TextAdded,
     TurnEnded,
     TurnFailed,
@@ -20,6 +22,7 @@ from swarms_room import (
     all_patterns,
     open_store,
 )
+from swarms_tui.cli import running
 from swarms_tui.cli.run_output import LiveTurns
 from tests.support.commands import cli, cli_json, refusal, started
 from tests.support.fake_model import Failure, Hold, Reply, fake_model  # noqa: F401
@@ -135,6 +138,22 @@ def test_someone_else_in_the_room_can_stop_it():
         store.channel("default").live.put(Signal("stop:1", "stop", "Bo", run_id=run_id), 60)
         assert process.communicate()[1] == "swarms-tui: Stopped by Bo.\n"
         assert process.returncode == 6
+
+
+@pytest.mark.parametrize(("failures", "code", "rows"), [(2, 0, 3), (10**6, 5, 2)])
+def test_a_run_waits_for_a_store_that_goes_down_but_not_for_ever(monkeypatch, failures, code, rows):
+    append, outage = SqliteChannel.append, iter(range(failures))
+
+    def flaky_append(channel, message):
+        if message.agent_name == "Editor" and next(outage, None) is not None:
+            raise ChannelUnavailable("It is down.")
+        return append(channel, message)
+
+    monkeypatch.setattr(SqliteChannel, "append", flaky_append)
+    if code:
+        monkeypatch.setattr(running, "_SECONDS_FOR_UNSENT", 0.1)
+    assert "Editor: " in cli(*PAIR, "--scripted", code=code).stdout
+    assert len(stored()) == rows
 
 
 def test_turns_side_by_side_are_printed_apart(capsys):
