@@ -109,3 +109,4 @@ from .room.news import Sent as Sent
 from .room.outbox import describe as describe
 from .room.room import Room as Room
 from .room.room import RoomRun as RoomRun
+from .channels.file import format_message as format_message

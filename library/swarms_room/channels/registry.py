@@ -3,7 +3,6 @@
 import os
 import re
 from collections.abc import Callable, Mapping
-from pathlib import Path
 from typing import Any, Self
 from urllib.parse import unquote, urlsplit
 
@@ -79,8 +78,10 @@ def _find_opener(scheme: str) -> Opener:
 
 def _opener_for_path(path: str) -> Opener:
     # Imported directly: a scan of the entry points would cost more than the whole of a short command.
-    base = path if Path(path).expanduser().exists() else path.partition("#")[0]
-    if base.lower().endswith((".md", ".txt", "/", os.sep)) or Path(base).expanduser().is_dir():
+    from .paths import full_path, split_room
+
+    base = split_room(path)[0]
+    if base.lower().endswith((".md", ".txt", "/", os.sep)) or os.path.isdir(full_path(base)):  # noqa: PTH112
         from .file import FileStore
 
         return FileStore

@@ -34,7 +34,7 @@ class Crew:
 
     def briefing(self, agent: Profile) -> str:
         """What an agent has to know of the room to answer a mention."""
-        text = f"You are {agent.agent_name}, in a chat room. Write only your own next message, with no name first."
+        text = f"You are {agent.agent_name}, in a chat room. Write only your next message, with no label."
         if others := [f"@{other.agent_name}" for other in self.agents if other is not agent]:
             text += f" Only if you need another agent to answer, address it: {', '.join(others)}."
         return text

@@ -44,7 +44,7 @@ class Outbox:
         return [post.message for post in self._queue]
 
     def add(self, message: Message, *, kept: bool = False) -> Awaitable[Message | Exception]:
-        """Queue a post. The result is the stored message, the refusal, or the post itself if it has to wait."""
+        """Queue a post. The result is the stored message, the refusal, or, if it has to wait, itself."""
         post = _Post(message, None if kept else asyncio.create_task(self._keep(message)))
         self._queue.append(post)
         self._tell(Queued(message))

@@ -20,10 +20,12 @@ from ..models.base import Model
 from ..patterns.definition import Plan
 from ..profile import Profile
 from ..run import Run
+from ..turns.prompt import Prompt
 from ..waking import Unwatch
 from .beacon import Beacon
 from .company import Onlooker, RunBroadcast
 from .crew import Crew, answer_mentions
+from .foresight import estimate, preview
 from .link import Link, RunChannel
 from .news import Arrived, Company, LinkChanged, News, Notice, Returned, RunNews, Sent
 from .outbox import Keeper, Outbox, describe
@@ -100,7 +102,7 @@ class Room:
         self._just_stored: list[Message] = []
         self._paused_run: str | None = None
         self._typed_at = 0.0
-        self._closing = False
+        self._closing = self._reloading = False
         self._changed = asyncio.Event()
         self._follower = asyncio.create_task(self._follow())
 
@@ -112,6 +114,11 @@ class Room:
     def pending(self) -> list[Message]:
         """Our posts that are not stored yet."""
         return self._outbox.waiting
+
+    def reload(self) -> None:
+        """Bring the newest page again, as an `Arrived` with `reset` set."""
+        self._reloading = True
+        self._changed.set()
 
     def show_presence(self, here: bool = True) -> None:
         key = f"here:{self._member_id}"
@@ -146,6 +153,14 @@ class Room:
     async def read(self, call: Callable[[CommsChannel], T], lane: str = "read") -> T:
         """Make a blocking call on the channel. Slow work should name a `lane` of its own."""
         return await self._link.call(lane, call)
+
+    async def preview(self, agent: Profile) -> Prompt:
+        """What `agent` would be sent if it were mentioned now."""
+        return await preview(agent, self.crew, RunChannel(self._link, self._outbox))
+
+    async def estimate(self, plan: Plan) -> float | None:
+        """Roughly the most that a run here would cost, in dollars. `None` where a price is unknown."""
+        return await estimate(plan, self.crew, RunChannel(self._link, self._outbox))
 
     def start(self, plan: Plan, *, posted_task: Message | None = None, model: Model | None = None) -> RoomRun:
         """Run a pattern here. `posted_task` is a task that the room holds already."""
@@ -291,10 +306,14 @@ class Room:
         try:
             while True:
                 self._changed.clear()
+                if self._reloading:
+                    self._cursor, self._reloading = None, False
                 try:
                     if not unwatch:
-                        channels = [await self._link.channel(), self._spare]
-                        unwatch += (channel.watch(wake) for channel in channels if channel is not None)
+                        channel = await self._link.channel()
+                        unwatch.append(channel.watch(wake))
+                        if self._spare is not None and not channel.live.shared:
+                            unwatch.append(self._spare.watch(wake))
                     stored, self._just_stored = self._just_stored, []
                     try:
                         signals, page = await self._link.call("follow", self._look)

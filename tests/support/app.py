@@ -1,0 +1,58 @@
+"""Drive the real app in process: `async with opened("chat.db") as app: await app.type("hi\\n")`."""
+
+import asyncio
+import time
+from contextlib import asynccontextmanager
+
+from textual import events
+
+from swarms_tui.app import make_app
+
+
+class Driven:
+    def __init__(self, app, pilot):
+        self.app = app
+        self.pilot = pilot
+        self.chat = app.chat
+        self.session = app.session
+
+    @property
+    def screen(self):
+        """The text on screen."""
+        return "\n".join(strip.text for strip in self.app.screen._compositor.render_strips())
+
+    @property
+    def draft(self):
+        return self.chat.composer.text
+
+    async def press(self, *keys):
+        await self.pilot.press(*keys)
+
+    async def type(self, text):
+        """Send keys in one burst, as a terminal would. A newline is Enter."""
+        for character in text:
+            key = {"\n": "enter", " ": "space", "\t": "tab"}.get(character, character)
+            self.app.post_message(events.Key(key, character))
+        await self.pilot.pause()
+
+    async def until(self, check, seconds=30):
+        """Return the first true value of `check()`. The deadline is no measure of speed."""
+        deadline = time.monotonic() + seconds
+        while not (value := check()):
+            assert time.monotonic() < deadline, f"still false: {check}\n{self.screen}"
+            await asyncio.sleep(0.02)
+        return value
+
+    async def sees(self, *texts):
+        await self.until(lambda: all(text in self.screen for text in texts))
+
+
+@asynccontextmanager
+async def opened(*uris, name="Ana", size=(120, 40), in_room=True, **settings):
+    """`settings` are `make_app`'s: room, config_path, theme, model."""
+    app = make_app([str(uri) for uri in uris], name, **settings)
+    async with app.run_test(size=size, notifications=True) as pilot:
+        driven = Driven(app, pilot)
+        if in_room:
+            await driven.until(lambda: app.chat.feed)
+        yield driven
