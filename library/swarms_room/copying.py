@@ -8,6 +8,7 @@ import hashlib
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 
+from .batching import batches
 from .channels.base import CommsChannel
 from .channels.store import Store
 from .errors import InputError
@@ -39,7 +40,7 @@ def copy_room(
     if until is not None and source.page(after=until, limit=1).reset:
         raise InputError("The message to copy up to is no longer in the room.")
     copied = 0
-    for batch in _batches(_missing(source, target, until, append)):
+    for batch in batches(_missing(source, target, until, append), _BATCH_MESSAGES, _BATCH_CHARS):
         target.append_many(batch)
         copied += len(batch)
         if on_progress:
@@ -113,16 +114,3 @@ def _same_words(held: Message, wanted: Message) -> bool:
     return held.agent_name == wanted.agent_name and (
         held.content == wanted.content or held.content.split() == wanted.content.split()
     )
-
-
-def _batches(messages: Iterator[Message]) -> Iterator[list[Message]]:
-    batch: list[Message] = []
-    size = 0
-    for message in messages:
-        if batch and (len(batch) == _BATCH_MESSAGES or size + len(message.content) > _BATCH_CHARS):
-            yield batch
-            batch, size = [], 0
-        batch.append(message)
-        size += len(message.content)
-    if batch:
-        yield batch

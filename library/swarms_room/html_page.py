@@ -36,7 +36,7 @@ article { --speaker: hsl(var(--hue) 65% var(--light)); margin: .6rem 0; padding:
   background: var(--card); border-left: 3px solid var(--speaker); border-radius: 6px; overflow: hidden;
   content-visibility: auto; contain-intrinsic-size: auto 5rem; }
 header { display: flex; flex-wrap: wrap; gap: .6rem; align-items: baseline; }
-bdi { color: var(--speaker); font-weight: 650; }
+bdi { color: var(--speaker); font-weight: bold; }
 small, time, footer { color: var(--faint); font-size: .8rem; }
 time { margin-left: auto; }
 footer { margin-top: 1.5rem; text-align: center; }
