@@ -1,4 +1,5 @@
 import multiprocessing
+import pickle
 import threading
 from pathlib import Path
 
@@ -106,6 +107,11 @@ def test_a_file_that_is_not_utf8_is_refused_untouched(path, data):
 def test_only_md_and_txt_files_are_transcripts():
     with pytest.raises(ValueError, match=r"\.md or \.txt"):
         FileChannel("notes.json")
+
+
+def test_a_channel_can_be_sent_to_another_process(path):
+    pickle.loads(pickle.dumps(FileChannel(path))).post("Ana", "hello")
+    assert texts(FileChannel(path)) == ["hello"]
 
 
 def by_rename(path, text):

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from io import FileIO
 from pathlib import Path
+from typing import Self
 
 from ...errors import InputError
 from ...live.local import LocalLive
@@ -42,6 +43,9 @@ class FileChannel(StoredChannel):
 
     def __repr__(self) -> str:
         return f"FileChannel({str(self.path)!r})"
+
+    def __reduce__(self) -> tuple[type[Self], tuple[Path]]:
+        return type(self), (self._path,)
 
     def post(self, agent_name: str, content: str) -> None:
         self.append_many([Message(agent_name, str(content))])

@@ -20,6 +20,9 @@ from .schema import Layout
 
 MEMORY = ":memory:"
 
+# Flushing a log that has grown costs about twice as much as one that is reused, so it is kept short.
+_LOG_PAGES = 250
+
 T = TypeVar("T")
 
 _open_lock = threading.Lock()
@@ -104,6 +107,7 @@ class Database:
             connection.refresh_layout(self.label)  # Another program's database is refused unaltered.
             connection.journal = choose_journal(connection, self.path.resolve(), pool.BUSY_SECONDS)
             connection.execute("PRAGMA synchronous=FULL")
+            connection.execute(f"PRAGMA wal_autocheckpoint={_LOG_PAGES}")
         # With a log, NORMAL skips the flush but cannot damage the file. With a rollback journal it could.
         durable = batch[0].durable or connection.journal != "wal" or any(write.durable for write in batch)
         if durable != connection.durable:

@@ -54,7 +54,8 @@ class Pool:
     def __init__(self, path: Path) -> None:
         self.path = path
         self._name = str(path)
-        self._changed = threading.Condition()
+        self._lock = threading.RLock()
+        self._changed = threading.Condition(self._lock)
         self._idle: dict[Role, list[Connection]] = {"read": [], "write": [], "watch": []}
         self._lent = 0
         self._era = 0
@@ -64,7 +65,7 @@ class Pool:
 
     def borrow(self, role: Role) -> Connection:
         """A connection to the file that is at the path now. Only a writer makes a missing one."""
-        with self._changed:
+        with self._lock:
             while self._paused:
                 self._changed.wait()
             if (found := _identity(self._name)) != self._file:
@@ -76,7 +77,7 @@ class Pool:
             return connection
 
     def give_back(self, connection: Connection) -> None:
-        with self._changed:
+        with self._lock:
             idle = self._idle[connection.role]
             if connection.era != self._era or len(idle) >= _IDLE_READERS:
                 connection.close()
@@ -90,7 +91,7 @@ class Pool:
 
     def close(self) -> None:
         """Close each connection, now or when it comes back. The next `borrow` opens a new one."""
-        with self._changed:
+        with self._lock:
             self._era += 1
             for idle in self._idle.values():
                 while idle:
@@ -99,7 +100,7 @@ class Pool:
 
     def pause(self) -> None:
         """Hold no connection until `resume`: one carried over a fork would leave the child without locks."""
-        self._changed.acquire()
+        self._lock.acquire()
         self._paused = True
         self._changed.wait_for(lambda: not self._lent)
         self.close()
@@ -107,10 +108,11 @@ class Pool:
     def resume(self, forked: bool) -> None:
         self._paused = False
         if forked:
-            self._changed = threading.Condition()
+            self._lock = threading.RLock()
+            self._changed = threading.Condition(self._lock)
         else:
             self._changed.notify_all()
-            self._changed.release()
+            self._lock.release()
 
     def _open(self, role: Role) -> Connection:
         if self._file is None:
