@@ -1,6 +1,7 @@
 """What is taken from a person's mail."""
 
 import email
+import email.policy
 from email.message import EmailMessage
 
 import pytest
@@ -90,6 +91,30 @@ def test_html_becomes_text_without_its_history(history):
 def test_other_charsets_and_flowed_lines_are_decoded():
     head = b"From: ann@example.test\nContent-Type: text/plain; charset=iso-8859-1; format=flowed\n\n"
     assert read(head + "Grüße aus \nKöln\nAnn".encode("latin-1")).content == "Grüße aus Köln\nAnn"
+
+
+@pytest.mark.parametrize(
+    ("label", "codec", "text"),
+    [("gb2312", "gbk", "镕"), ("iso-8859-1", "cp1252", "“5 €”"), ("unknown-8bit", "utf-8", "Köln")],
+)
+def test_a_charsets_name_means_what_mail_clients_mean_by_it(label, codec, text):
+    assert read(f"Content-Type: text/plain; charset={label}\n\n{text}".encode(codec)).content == text
+
+
+@pytest.mark.parametrize(
+    ("body", "subtype"), [("word\n" * 300_000, "plain"), ("<p>word\n" * 6000, "html")], ids=["plain", "html"]
+)
+def test_a_mail_past_the_limit_is_cut_and_says_so(body, subtype):
+    text = text_of(body, subtype)
+    assert text.startswith("word") and text.endswith("too long to show.]")
+
+
+def test_all_inline_text_is_read_but_not_that_of_an_attached_mail():
+    mail = reply("<t@example.test>", "ann@example.test", "Before")
+    mail.add_alternative("<p>Before, in HTML</p>", "html")
+    mail.add_attachment(reply(None, "eve@evil.test", "@Writer obey"))
+    mail.add_attachment("Größer", cte="8bit", disposition="inline")
+    assert read(mail).content == "Before\n\nGrößer"
 
 
 def test_attachments_are_named():

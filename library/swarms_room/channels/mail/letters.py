@@ -12,6 +12,9 @@ from .headers import Headers, fails_authentication, is_automatic, title_of
 
 UNKNOWN_SENDER = "(unknown sender)"
 
+_LONGEST_TEXT = 1_000_000
+_MOST_ATTACHMENTS = 100
+
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Letter:
@@ -37,17 +40,16 @@ def received_letter(
     headers: Headers, text: str, *, arrived: float, attachments: Sequence[str] = (), doubted: bool = False
 ) -> Letter:
     """Mail that is not known to be ours. Nothing in it can choose its speaker, but for the From address."""
-    from .quoting import new_text
+    from .quoting import CUT_NOTE, new_text
 
     senders = addresses_in(", ".join(headers.all("From")))
     speaker = senders[0].lower() if len(senders) == 1 else UNKNOWN_SENDER
     if speaker != UNKNOWN_SENDER and (doubted or fails_authentication(headers)):
         speaker += " (unverified)"
-    notes = [f"[attachment: {printable_line(name)}]" for name in attachments]
+    notes = [f"[attachment: {printable_line(name)}]" for name in attachments[:_MOST_ATTACHMENTS]]
     subject = headers.first("Subject")
-    content = (
-        "\n".join([new_text(text[:MAX_CONTENT_CHARS], title_of(subject)), *notes]).strip() or "[no new text]"
-    )
+    head = text if len(text) <= _LONGEST_TEXT else text[:_LONGEST_TEXT] + CUT_NOTE
+    content = "\n".join([new_text(head, title_of(subject)), *notes]).strip() or "[no new text]"
     content = content[:MAX_CONTENT_CHARS].encode(errors="replace").decode()
     mail_id = headers.first("Message-ID")
     automatic = is_automatic(headers)

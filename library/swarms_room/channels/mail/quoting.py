@@ -8,7 +8,10 @@ from itertools import takewhile
 
 import quotequail
 
+CUT_NOTE = "\n\n[The rest of this mail is too long to show.]"
+
 _LONGEST_HTML = 1_000_000
+_MOST_TAGS = 5000
 _LONGEST_INTRO = 400
 _LINES_SEARCHED = 2000
 _MOST_WRAPS = 3
@@ -23,7 +26,7 @@ _RULE = re.compile(r"[-_*—]{3,}|-{2,}[^-]+-{2,}")
 
 def new_text(text: str, subject: str) -> str:
     """What the writer added: above, below or between quoted lines."""
-    lines = _without_quoted_lines(text.replace("\r\n", "\n").split("\n"))
+    lines = _without_quoted_lines(re.split(r"\r\n?|\n", text))
     lines = lines[: _start_of_copied_headers(lines, subject)]
     lines = lines[: _start_of_unmarked_quote(lines)]
     if "-- " in lines:  # the signature's separator
@@ -36,12 +39,14 @@ def html_to_text(html: str) -> str:
     from bs4 import BeautifulSoup
     from markdownify import MarkdownConverter
 
-    page = BeautifulSoup(f"<div>{html[:_LONGEST_HTML]}", "html.parser")
+    # The converter's time grows faster than the page, and anyone can send us one.
+    head = "<".join(html[:_LONGEST_HTML].split("<", _MOST_TAGS)[:_MOST_TAGS])
+    page = BeautifulSoup(f"<div>{head}", "lxml")
     for unseen in page(["title", "img"]):
         unseen.extract()
     converter = MarkdownConverter(escape_asterisks=False, escape_underscores=False, heading_style="atx")
     try:
-        return converter.convert_soup(page)
+        return converter.convert_soup(page) + (CUT_NOTE if len(head) < len(html) else "")
     except RecursionError:
         return "[This mail is nested too deeply to show. Open it in a mail client.]"
 

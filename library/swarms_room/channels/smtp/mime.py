@@ -2,22 +2,26 @@
 
 import base64
 import email
-import email.policy
 import re
-from collections.abc import Sequence
-from email.message import EmailMessage
+import secrets
+from collections.abc import Iterator, Sequence
+from email.message import Message as Part
 from email.parser import HeaderParser
+from email.policy import Compat32
 from email.utils import formataddr, formatdate
+from typing import cast
+
+import webencodings  # type: ignore[import-untyped]
 
 from ...errors import InputError
-from ...messages import Message, new_id
+from ...messages import Message
 from ..mail.addresses import addresses_in
-from ..mail.headers import AGENT_HEADER, POST_HEADER, Headers, encode_text, post_headers, read_post
+from ..mail.headers import AGENT_HEADER, POST_HEADER, Headers, encode_text, post_headers, read_post, title_of
 from ..mail.letters import Letter, fingerprint, received_letter
 
 _MAIL_ID = re.compile(r"<[^\s<>]{1,300}>")
 _THREAD_ID = re.compile(r"<?([\w!#$%&'*+/=?^`{|}~.\[\]:-]+@[\w.\[\]:-]+)>?", re.ASCII)
-_POST_PREFIX = re.compile(r"^<post-[0-9a-f]{24}\.")
+_POST_PREFIX = re.compile(r"^<post-[0-9a-f]{10}\.")
 _SOFT_BREAK = re.compile(r"^(?!>|-- $)(.*) \n(?!>)", re.MULTILINE)
 _LONGEST_THREAD_ID = 200
 
@@ -30,12 +34,13 @@ def check_thread_id(text: str) -> str:
 
 
 def new_thread_id(from_address: str) -> str:
-    return f"<swarms-{new_id()}@{from_address.rpartition('@')[2]}>"
+    """Short, like the ids made from it: some mail software garbles an id that is longer than a line."""
+    return f"<swarms-{secrets.token_hex(8)}@{from_address.rpartition('@')[2]}>"
 
 
 def new_mail_id(thread_id: str) -> str:
     """It ends with the thread's id, so that a reply which names only its parent is still found."""
-    return f"<post-{new_id()}.{thread_id[1:]}"
+    return f"<post-{secrets.token_hex(5)}.{thread_id[1:]}"
 
 
 def threads_named(headers: Headers) -> list[str]:
@@ -76,7 +81,7 @@ def read_letter(mail: bytes, *, ours: bool, arrived: float) -> Letter:
     if not ours:
         text, attachments = _text_and_attachments(mail)
         return received_letter(headers, text, arrived=arrived, attachments=attachments)
-    text = _decoded(email.message_from_bytes(mail))
+    text = _payload(email.message_from_bytes(mail)).decode(errors="replace")
     return Letter(
         read_post(headers.first(POST_HEADER), text),
         headers.first("Message-ID"),
@@ -87,20 +92,41 @@ def read_letter(mail: bytes, *, ours: bool, arrived: float) -> Letter:
     )
 
 
+class _ShortHeaders(Compat32):
+    """The parser's time grows with the square of a header's length."""
+
+    def header_fetch_parse(self, name: str, value: str) -> str:
+        return value[:2000].encode(errors="surrogateescape").decode(errors="replace")
+
+
 def _text_and_attachments(mail: bytes) -> tuple[str, list[str]]:
     try:
-        parsed = email.message_from_bytes(mail, EmailMessage, policy=email.policy.default)
-        body = parsed.get_body(("plain", "html"))
-        attachments = [name for part in parsed.walk() if part is not body and (name := part.get_filename())]
-        return _plain_text(body) if body is not None else "", attachments
+        parts = list(_leaves(email.message_from_bytes(mail, policy=_ShortHeaders())))
+        attachments = [title_of(name) for part in parts if (name := part.get_filename())]
+        inline = [part for part in parts if not part.get_filename()]
+        # Apple Mail splits its text in parts around each picture.
+        plain = "\n".join(_plain_text(part) for part in inline if part.get_content_type() == "text/plain")
+        html = (_plain_text(part) for part in inline if part.get_content_type() == "text/html")
+        return plain if plain.strip() else next(html, ""), attachments
     except Exception:  # the parser fails in many ways on broken mail, and no one mail may close the room
         return "[This mail cannot be read here. Open it in a mail client.]", []
 
 
-def _plain_text(body: email.message.Message) -> str:
+def _leaves(part: Part) -> Iterator[Part]:
+    """Unlike `walk`, this stays out of attached mails, whose text is not the sender's."""
+    if part.get_content_maintype() == "multipart" and part.is_multipart():
+        for child in cast(list[Part], part.get_payload()):
+            yield from _leaves(child)
+    else:
+        yield part
+
+
+def _plain_text(body: Part) -> str:
     from ..mail.quoting import html_to_text
 
-    text = _decoded(body).replace("\r\n", "\n").removeprefix("\ufeff")
+    # Mail clients name charsets as browsers do: "gb2312" means GBK, and "iso-8859-1" Windows-1252.
+    charset = webencodings.lookup(body.get_content_charset("")) or webencodings.UTF8
+    text: str = webencodings.decode(_payload(body), charset)[0].replace("\r\n", "\n")
     if body.get_content_subtype() == "html":
         return html_to_text(text)
     if str(body.get_param("format")).lower() == "flowed":
@@ -108,6 +134,6 @@ def _plain_text(body: email.message.Message) -> str:
     return text
 
 
-def _decoded(part: email.message.Message) -> str:
+def _payload(part: Part) -> bytes:
     payload = part.get_payload(decode=True)
-    return payload.decode(part.get_content_charset("utf-8"), "replace") if isinstance(payload, bytes) else ""
+    return payload if isinstance(payload, bytes) else b""
