@@ -17,11 +17,12 @@ from textual.screen import Screen
 from textual.widget import Widget
 from textual.widgets import Markdown
 
-from benchmarks.harness import Result
 from swarms_room import Message, Page
 from swarms_tui.widgets.transcript import Transcript
 from swarms_tui.widgets.transcript.blocks import Blocks
 from swarms_tui.widgets.transcript.body import block_rows
+
+from .harness import Result
 
 SIZE = (120, 40)
 TOKENS_PER_SECOND = 500

@@ -78,9 +78,9 @@ async def test_replies_side_by_side_end_once_under_their_own_names():
             view.set_reply(key, key.upper(), text)
         view.append([Message("B", "b1 b2", id="b", kind="agent", cursor="1")])
         view.set_reply("b", "B", "b1")
-        assert (await host.text()).split() == "◆ B · agent › b1 b2 ◆ A · agent › a1 a2 writing…".split(" ")
+        assert " ".join((await host.text()).split()) == "◆ B · agent › b1 b2 ◆ A · agent › a1 a2 writing…"
         view.append([Message("A", "a1 a2", id="a", kind="agent", cursor="2")])
-        assert (await host.text()).split() == "◆ B · agent › b1 b2 ◆ A · agent › a1 a2".split(" ")
+        assert " ".join((await host.text()).split()) == "◆ B · agent › b1 b2 ◆ A · agent › a1 a2"
 
 
 async def test_the_last_chunk_is_drawn_with_no_further_event():

@@ -101,7 +101,7 @@ def test_any_text_fits_its_width_and_holds_no_control(text, width, reach):
         assert cell_len(line) <= width
         assert line == printable(line)
         assert "\n" not in line and "\t" not in line
-    assert "".join(shown).count("世") == text.count("世")
+    assert "".join(shown).count("世") >= text.count("世")  # A table shown as records repeats its titles.
 
 
 @pytest.mark.parametrize(
@@ -113,6 +113,9 @@ def test_any_text_fits_its_width_and_holds_no_control(text, width, reach):
         ("- a\n  - b\n\n- [x] c", ["• a", "  ◦ b", "", "• ☑ c"]),
         ("3. a\n7. b", ["3. a", "7. b"]),
         ("42.", ["42."]),
+        ("```py title=a.py", [" " * 46 + "py title=a.py"]),
+        ('[a](http://b.c "more")', ["a (http://b.c more)"]),
+        ("a\u200db\u200d🚀", ["ab🚀"]),
         ("> a\n>\n> b", ["▎ a", "▎", "▎ b"]),
         ("<script>x</script> <!-- y -->", ["<script>x</script> <!-- y -->"]),
         ("[/INST] [bold]x[/tmp/x]", ["[/INST] [bold]x[/tmp/x]"]),
@@ -122,12 +125,10 @@ def test_any_text_fits_its_width_and_holds_no_control(text, width, reach):
         ("http://a.b/__init__.py", ["http://a.b/__init__.py"]),
         ("![cat](http://a.b/c.png)", ["[image: cat] (http://a.b/c.png)"]),
         ("a&#x202e;b&#27;[2J\rc", ["a‹U+202E›b�[2J␍c"]),
-        ("| a | b |\n|---|--:|\n| x | 1 |\n| y\\|z | 100 | extra |", None),
     ],
 )
 def test_markdown_is_drawn(source, expected):
-    table = ["a   │   b │", "────┼─────┼──────", "x   │   1 │", "y|z │ 100 │ extra"]
-    assert lines(source) == (expected or table)
+    assert lines(source) == expected
 
 
 def test_code_is_highlighted_and_wrapped_without_loss():
@@ -148,6 +149,15 @@ def test_a_list_goes_on_after_its_code_block():
 def test_a_table_too_wide_for_columns_becomes_records():
     source = "|" + "heading|" * 9 + "\n" + "|-" * 9 + "|\n" + "".join(f"|value{n}" for n in range(9))
     assert lines(source, 30)[:9] == [f"heading: value{n}" for n in range(9)]
+
+
+def test_short_rows_under_a_wide_header_do_not_multiply():
+    assert len(lines("|a" * 500 + "\n" + "|-" * 500 + "\n" + "|x\n" * 500)) < 2000
+
+
+def test_a_table_is_aligned_and_keeps_cells_that_have_no_heading():
+    source = "| a | b |\n|---|--:|\n| x | 1 |\n| y\\|z | 100 | extra |"
+    assert lines(source) == ["a   │   b │", "────┼─────┼──────", "x   │   1 │", "y|z │ 100 │ extra"]
 
 
 @pytest.mark.parametrize("opening", ["> " * 500, "- " * 500, "> " * 12, "[" * 500, "*a " * 500])

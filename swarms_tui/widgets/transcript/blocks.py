@@ -39,7 +39,8 @@ class Block(NamedTuple):
     unfinished: bool = False
     """It was cut for its size alone."""
     fence: str = ""
-    language: str = ""
+    info: str = ""
+    """What follows an opening fence. Its first word is the language."""
     head: str = ""
     """The first block of a continued table, which sets its columns."""
 
@@ -87,8 +88,7 @@ def _next_block(text: str, start: int, previous: Block) -> tuple[Block, int]:
     limit = _limit(text, start)
     gap = bool(previous.text or previous.fence) and _follows_blank_line(text, start)
     if found := _FENCE_START.match(text, start, limit):
-        language = found["info"].strip().partition(" ")[0]
-        opening = Block("code", "", found["lead"], gap, fence=found["fence"], language=language)
+        opening = Block("code", "", found["lead"], gap, fence=found["fence"], info=found["info"].strip())
         return _code(text, found.end(), limit, opening)
     if found := _TABLE_START.match(text, start, limit):
         return _table(text, start, Block("table", "", found["indent"], gap))

@@ -20,7 +20,7 @@ def block_rows(block: Block, width: int, me: str) -> tuple[Row, ...]:
         case "prose":
             rows = prose_rows(printable(text), room, me)
         case "code":
-            rows = code_rows(text, block.language, room, labelled=not block.continued)
+            rows = code_rows(text, block.info, room, labelled=not block.continued)
         case "table":
             rows = table_rows(block, room, me)
         case "plain":

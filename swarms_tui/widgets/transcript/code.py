@@ -34,10 +34,11 @@ _ROLES = {
 }
 
 
-def code_rows(code: str, language: str, width: int, *, labelled: bool) -> list[Row]:
+def code_rows(code: str, info: str, width: int, *, labelled: bool) -> list[Row]:
+    language = info.partition(" ")[0]
     rows = []
     if labelled:
-        for label in wrap_line(((clean(language) or "code", "code muted italic"),), width - 2):
+        for label in wrap_line(((clean(info) or "code", "code muted italic"),), width - 2):
             rows.append(_fill(((" " * (width - 1 - cells(label)), "code"), *label), width))
     if code:
         for line in split_lines(_highlight(clean(code).removesuffix("\n") + "\n", language))[:-1]:

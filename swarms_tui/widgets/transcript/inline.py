@@ -18,7 +18,7 @@ MAX_NESTING = 20
 
 _URL_CHARACTER = r"[^\s<>()\[\]`\"\u3000-\u303f\uff00-\uff20]"
 _URL_REST = rf"(?:{_URL_CHARACTER}|\({_URL_CHARACTER}*+\))+(?<![.,;:!?'*_~])"
-URL = re.compile(rf"(?:https?://|mailto:){_URL_REST}", re.IGNORECASE)
+URL = re.compile(rf"(?i:https?://|mailto:){_URL_REST}")
 
 _AFTER_SCHEME = re.compile(rf"(?:(?<=http)|(?<=https))://{_URL_REST}")
 _MARKUP = re.compile(r"[*_`\[<&\\~]")
@@ -71,10 +71,10 @@ def _token_spans(tokens: "Sequence[Token]", role: str, me: str) -> Iterator[Span
         elif token.type == "link_close":
             emphasis.pop()
             label = "".join(inner.content for inner in tokens[link_start:position])
-            yield from _target(label, str(tokens[link_start].attrs["href"]))
+            yield from _target(label, tokens[link_start])
         elif token.type == "image":
             yield clean(f"[image: {token.content}]"), f"{roles} link"
-            yield from _target("", str(token.attrs["src"]))
+            yield from _target("", token)
         elif token.nesting > 0:
             emphasis.append(_EMPHASIS[token.tag])
         elif token.nesting < 0:
@@ -87,7 +87,8 @@ def _token_spans(tokens: "Sequence[Token]", role: str, me: str) -> Iterator[Span
             yield from _text_spans(token.content, roles, me)
 
 
-def _target(label: str, target: str) -> Iterator[Span]:
+def _target(label: str, link: "Token") -> Iterator[Span]:
+    target = " ".join(str(link.attrs[name]) for name in ("href", "src", "title") if link.attrs.get(name))
     if target and target not in (label, f"mailto:{label}"):
         yield clean(f" ({target})"), "muted"
 
@@ -106,5 +107,5 @@ def _text_spans(text: str, role: str, me: str) -> Iterator[Span]:
 
 @lru_cache(4)
 def _notable(me: str) -> re.Pattern[str]:
-    mention = f"|@{re.escape(me)}|@all" if me else ""
-    return re.compile(f"(?P<url>{URL.pattern}){mention}", re.IGNORECASE)
+    mention = f"|@(?i:{re.escape(me)}|all)" if me else ""
+    return re.compile(f"(?P<url>{URL.pattern}){mention}")

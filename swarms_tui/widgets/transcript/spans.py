@@ -13,7 +13,8 @@ Span = tuple[str, str]
 Row = tuple[Span, ...]
 
 # Rich counts whatever follows a joiner as no cells, which terminals agree with only for emoji.
-_STRAY_JOINER = re.compile("\u200d(?![\u2190-\u2bff\U0001f000-\U0001faff])")
+_EMOJI = "[\u2190-\u2bff\ufe0f\U0001f000-\U0001faff]"
+_STRAY_JOINER = re.compile(f"\u200d(?:(?<!{_EMOJI}.)|(?!{_EMOJI}))")
 _FLAG = re.compile("[\U0001f1e6-\U0001f1ff]{2}")
 
 

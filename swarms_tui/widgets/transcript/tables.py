@@ -49,8 +49,10 @@ def _record(line: str, me: str, role: str = "") -> Record:
 
 def _column_widths(records: list[Record], width: int) -> tuple[int, ...] | None:
     """Narrow columns get all that they need, and the wide ones share the rest."""
+    room = width - len(_DIVIDER[0]) * (max(map(len, records)) - 1)
+    if room <= 0:
+        return None
     wanted = [max(2, *map(cells, column)) for column in zip_longest(*records, fillvalue=())]
-    room = width - len(_DIVIDER[0]) * (len(wanted) - 1)
     if sum(min(size, _NARROWEST_COLUMN) for size in wanted) > room:
         return None
     widths = wanted.copy()
@@ -84,8 +86,9 @@ def _align(piece: Row, size: int, alignment: str) -> Row:
 
 def _as_list(header: Record, records: list[Record], width: int) -> list[Row]:
     rows: list[Row] = []
-    for record in records or [()]:
-        for title, cell in zip_longest(header, record, fillvalue=()):
+    for number, record in enumerate(records or [()]):
+        # Only the first record lists the titles that it has no cell for.
+        for title, cell in zip_longest(header[: len(record)] if number else header, record, fillvalue=()):
             rows += wrap((*title, (": ", "muted"), *cell), width)
         rows.append((("─" * min(width, 12), "rule"),))
     return rows

@@ -62,7 +62,9 @@ class Window:
         if page.reset or not (self.has_newer or has_newer):
             self._room_end.clear()
         kept = {post.message: post for post in self.posts}
-        self.posts = [kept.pop(message, None) or self._store(message) for message in page.messages]
+        self.posts = [
+            kept.pop(message) if message in kept else self._store(message) for message in page.messages
+        ]
         self._remember(page.messages)
         self.has_older = has_older
         self._set_has_newer(has_newer)
