@@ -60,7 +60,7 @@ for _ in range(int(sys.argv[2])):
 def measure(quick: bool) -> Iterator[Result]:
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        yield from posting(folder, posts=80 if quick else 200)
+        yield from posting(folder, posts=160 if quick else 480)
         yield from watching(folder, quick)
         yield from large_file(folder, 2_000 if quick else 100_000)
         yield from large_database(folder, 10_000 if quick else 1_000_000)
@@ -82,7 +82,7 @@ def posting(folder: Path, posts: int) -> Iterator[Result]:
             )
             for package, python in sides().items()
         ]
-        rounds = [[one_round(process) for process in processes] for _ in range(15)]
+        rounds = [[one_round(process) for process in processes] for _ in range(11)]
         for process in processes:
             process.communicate()
         ours, theirs = map(statistics.median, zip(*rounds, strict=True))

@@ -21,25 +21,29 @@ class Write:
 
 
 class CommitQueue:
-    """Whichever waiting thread finds the queue free commits for them all, so there is no thread to stop."""
+    """Whichever waiting thread finds the queue free commits for them all, so there is no thread to stop.
+
+    It is free once every thread of the last batch has left. Any that writes again at once thus joins the
+    next batch, rather than the first of them taking a flush for itself.
+    """
 
     def __init__(self) -> None:
         self._lock = threading.Lock()
-        self._free = threading.Condition(self._lock)
+        self._turn = threading.Condition(self._lock)
         self._waiting: list[Write] = []
-        self._busy = False
+        self._inside: set[Write] = set()
 
     def run(self, write: Write, commit: Callable[[list[Write]], None]) -> Any:
         batch: list[Write] = []
         try:
             with self._lock:
                 self._waiting.append(write)
-                while self._busy and not write.done:
-                    self._free.wait()
+                while self._inside and not write.done:
+                    self._turn.wait()
                 if not write.done:
                     batch = [write] if write.alone else [other for other in self._waiting if not other.alone]
-                    self._waiting = [other for other in self._waiting if other not in batch]
-                    self._busy = True
+                    self._inside = set(batch)
+                    self._waiting = [other for other in self._waiting if other not in self._inside]
             if batch:
                 commit(batch)
         except BaseException as error:
@@ -48,18 +52,19 @@ class CommitQueue:
                 other.error = error if isinstance(error, Exception) else interrupted
             raise
         finally:
-            if not write.done:
-                self._finish(write, batch)
+            self._leave(write, batch)
         if write.error:
             raise write.error
         return write.result
 
-    def _finish(self, write: Write, batch: list[Write]) -> None:
+    def _leave(self, write: Write, committed: list[Write]) -> None:
         with self._lock:
-            if not batch:
-                self._waiting = [other for other in self._waiting if other is not write]
-                return
-            for other in batch:
+            for other in committed:
                 other.done = True
-            self._busy = False
-            self._free.notify_all()
+            if not write.done and write in self._waiting:  # Interrupted before its turn.
+                self._waiting.remove(write)
+            self._inside.discard(write)
+            if len(committed) > 1:
+                self._turn.notify_all()
+            elif self._waiting and not self._inside:
+                self._turn.notify()
