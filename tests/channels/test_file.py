@@ -237,7 +237,7 @@ def test_a_folder_wakes_its_watchers_for_a_new_transcript(tmp_path):
     with open_store(tmp_path) as store:
         woken = threading.Event()
         store.watch(woken.set)
-        assert woken.wait(30)
+        woken.wait(0.3)  # A wake on starting up proves nothing.
         woken.clear()
         FileChannel(tmp_path / "new.md").post("Ana", "hello")
         assert woken.wait(30)

@@ -173,10 +173,10 @@ def test_a_store_is_woken_by_other_programs_posts_and_records_until_closed(path)
         store.watch(woken.set)
         store.channel("default").watch(lambda: None)
         for change in (lambda: bare_post(path, "a"), lambda: sql(path, "DELETE FROM swarms_room_records")):
-            assert woken.wait(30)
+            woken.wait(0.3)  # A wake on starting up proves nothing.
             woken.clear()
             change()
-        assert woken.wait(30)
+            assert woken.wait(30)
         assert store.records.all() == {}
         (poller,) = set(threading.enumerate()) - threads
     poller.join(30)

@@ -123,7 +123,7 @@ class FileChannel(StoredChannel):
             except OSError as error:
                 stamp = error.errno
             known = self._survey
-            state = stamp, bool(known and known.assumed and known.rested)
+            state = stamp, known.read_whole_at if known and known.assumed and known.rested else None
             if state != seen:
                 seen = state
                 self._watchers.wake()

@@ -18,6 +18,7 @@ BLOCK = 16 * 1024
 
 _ALWAYS_READ_WHOLE = 256 * 1024
 _RECHECKED_PER_SECOND = 20_000_000
+_CLOCK_TICK_NS = 20_000_000
 
 
 class Stamp(NamedTuple):
@@ -44,7 +45,7 @@ class Survey:
     total: int
     read_whole_at: float
     assumed: bool = False
-    """The file grew and its old end was in place, so the rest was taken to be unchanged for now."""
+    """An edit may have gone unseen, so the file is read whole again once `rested`."""
 
     def sum_before(self, file: FileIO, offset: int) -> int:
         block = offset // BLOCK
@@ -65,9 +66,10 @@ def survey(file: FileIO, path: Path, known: Survey | None) -> Survey:
         grew = stamp.inode == known.stamp.inode and stamp.size > known.stamp.size
         if grew and not known.rested and _ends_as_before(file, known):
             return _read_on(file, path, stamp, known, assumed=True)
-    return _read_on(
-        file, path, stamp, Survey(stamp._replace(size=0), (0,), 0, time.monotonic()), assumed=False
-    )
+    nothing = Survey(stamp._replace(size=0), (0,), 0, time.monotonic())
+    # Another write within the same tick of the file system's clock would leave the stamp as it is.
+    just_written = abs(time.time_ns() - stamp.modified) < _CLOCK_TICK_NS
+    return _read_on(file, path, stamp, nothing, assumed=just_written)
 
 
 def after_own_append(file: FileIO, path: Path, known: Survey) -> Survey:
