@@ -13,6 +13,21 @@ ENTRY_POINT_GROUP = "swarms_room.patterns"
 _BUILT_IN = {
     "one_to_one": "turn_taking",
     "broadcast": "turn_taking",
+    "one_to_three": "turn_taking",
+    "circular_swarm": "turn_taking",
+    "star_swarm": "side_by_side",
+    "mesh_swarm": "side_by_side",
+    "grid_swarm": "side_by_side",
+    "pyramid_swarm": "side_by_side",
+    "SequentialWorkflow": "structures.sequential",
+    "AgentRearrange": "structures.rearrange",
+    "ConcurrentWorkflow": "structures.concurrent",
+    "GraphWorkflow": "structures.graph",
+    "MixtureOfAgents": "structures.mixture",
+    "HierarchicalSwarm": "structures.hierarchy",
+    "GroupChat": "structures.group_chat",
+    "MajorityVoting": "structures.voting",
+    "PlannerWorkerSwarm": "structures.planner",
 }
 
 _registered: dict[str, Pattern] = {}
