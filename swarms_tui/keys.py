@@ -89,6 +89,7 @@ GROUPS: dict[str, tuple[Command, ...]] = {
 COMMANDS = {command.id: command for group in GROUPS.values() for command in group}
 SLASH_COMMANDS = {command.slash: command for command in COMMANDS.values() if command.slash}
 
+_MODIFIERS = ("ctrl", "alt", "shift", "super", "meta", "hyper")
 _KEY_NAMES = {"escape": "Esc", "pageup": "PgUp", "pagedown": "PgDn", "up": "↑", "down": "↓"}
 
 
@@ -113,6 +114,9 @@ class Keymap:
     def _refuse_clashes(self) -> None:
         for changed in self.changes:
             for key in self.keys(changed):
+                for modifier in key.split("+")[:-1]:
+                    if modifier not in _MODIFIERS:
+                        raise unknown_name("modifier", modifier, _MODIFIERS)
                 if len(key) == 1 and not changed.startswith("transcript."):
                     raise InputError(f"{changed} cannot be {key!r}, which could then not be typed.")
                 for other in COMMANDS.values():

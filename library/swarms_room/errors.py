@@ -1,10 +1,14 @@
 """One exception tree. Every message is a single line that names the cause and holds no secret."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from typing import Any
 
 
 class SwarmsRoomError(Exception):
     """Base of every error that this library raises on purpose."""
+
+    rows: Sequence[dict[str, Any]] = ()
+    """What a run had said before this error ended it."""
 
 
 class InputError(SwarmsRoomError, ValueError):

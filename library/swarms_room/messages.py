@@ -2,6 +2,7 @@
 
 import os
 import re
+import time
 from dataclasses import asdict, dataclass, fields
 from typing import Any, Literal, Self, TypedDict
 
@@ -90,7 +91,8 @@ _USAGE_FIELDS = [field.name for field in fields(Usage)]
 
 
 def new_id() -> str:
-    return os.urandom(12).hex()
+    """Unique, and rising with time, so that an index of ids grows at its end."""
+    return f"{time.time_ns() // 1_000_000:012x}{os.urandom(8).hex()}"
 
 
 def check_name(name: str, what: str = "name") -> str:

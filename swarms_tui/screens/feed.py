@@ -21,6 +21,7 @@ from swarms_room import (
     ToolUsed,
     TurnFailed,
     describe,
+    printable,
 )
 
 from ..session.visit import Visit
@@ -86,6 +87,8 @@ class Feed:
         """Until the first page is here, it waits, so that it lands below the history."""
         if self._early is None:
             self._transcript.notice(notice.text, notice.level)
+            if notice.level == "error" and not self._transcript.following:
+                self._transcript.notify(printable(notice.text), severity="error", markup=False)
         else:
             self._early.append(notice)
 

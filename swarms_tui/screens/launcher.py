@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Awaitable, Callable, Iterable, Sequence
 from contextlib import suppress
+from functools import partial
 
 from rich.text import Text
 from textual import events, on
@@ -159,7 +160,7 @@ class Launcher(Dialog[str]):
             self._verdict.update(Text(printable(offer), ink.color("warning")))
         else:
             self._show_bill(plan, "…")
-            self.run_worker(self._price(plan), group="estimate")
+            self.run_worker(partial(self._price, plan), group="estimate")
         return plan
 
     def _show_roles(self) -> None:

@@ -106,8 +106,7 @@ class Session:
 
     def room_names(self, shelf: Shelf) -> list[str]:
         """In the order of the sidebar, with the joined rooms that have no post yet."""
-        joined = (visit.room.name for visit in self.visits.values() if visit.shelf is shelf)
-        return sorted({*shelf.rooms, *joined}, key=lambda name: (shelf.title(name).casefold(), name))
+        return sorted({*shelf.rooms, *shelf.joined}, key=lambda name: (shelf.title(name).casefold(), name))
 
     def usual_room(self, shelf: Shelf) -> str | None:
         """The room last shown there, else the default one, else the liveliest."""
@@ -194,6 +193,7 @@ class Session:
                 spare_live=self._machine_live.channel(uri),
             )
             self.visits[uri] = Visit(shelf, room)
+            shelf.joined.add(name)
         return self.visits[uri]
 
     def _present(self) -> None:

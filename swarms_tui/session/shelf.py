@@ -41,6 +41,7 @@ class Shelf:
         """Our name here."""
         self.named_by_store = False
         self.rooms: dict[str, RoomInfo] = {}
+        self.joined: set[str] = set()
         self.unread: dict[str, Unread] = {}
         self.error: Exception | None = None
         self.answered = asyncio.Event()

@@ -19,7 +19,7 @@ class Driven:
     @property
     def screen(self):
         """The text on screen."""
-        return "\n".join(strip.text for strip in self.app.screen._compositor.render_strips())
+        return "\n".join(strip.text.rstrip() for strip in self.app.screen._compositor.render_strips())
 
     @property
     def draft(self):

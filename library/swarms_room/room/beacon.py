@@ -69,8 +69,8 @@ class Beacon:
             try:
                 await self._link.live(partial(self._send, key, wish.signal and wish.signal(), wish.ttl))
                 wish.due = time.monotonic() + wish.ttl / 3
-            except ChannelRefused:  # A read-only room: nobody will see us, and that is all.
-                wish.due = math.inf
+            except ChannelRefused:  # A read-only room, or a dead runner's key that has yet to expire.
+                wish.due = time.monotonic() + wish.ttl
             except Exception:  # Passing state is best effort. The follower reports a lost link.
                 wish.due = time.monotonic() + _RETRY_SECONDS
             if not wish.renew and self._wishes.get(key) is wish:
