@@ -25,10 +25,10 @@ class Watchers:
     def add(self, wake: Wake) -> Unwatch:
         handle = object()
         with self._lock:
-            if self._listen and not self._wakes:
+            self._wakes = {**self._wakes, handle: wake}
+            if self._listen and len(self._wakes) == 1:
                 self._stop = threading.Event()
                 threading.Thread(target=self._listen, args=(self._stop,), daemon=True).start()
-            self._wakes = {**self._wakes, handle: wake}
 
         def unwatch() -> None:
             with self._lock:
