@@ -12,7 +12,7 @@ from .patterns import explain, flag
 from .post import author, given_text
 
 if TYPE_CHECKING:
-    from swarms_room import Pattern, Plan
+    from swarms_room import Option, Pattern, Plan
 
     from ..config import Config
 
@@ -20,15 +20,20 @@ _PATTERN_OPTIONS = "swarms_tui.pattern_options"
 _PREFIX = "pattern_option_"
 
 
+def _as_parameter(number: int, option: "Option") -> click.Option:
+    names = [flag(option), f"{_PREFIX}{number}"]
+    if isinstance(option.default, bool):
+        return click.Option(names, is_flag=False, flag_value="true", metavar="[false]", help=explain(option))
+    return click.Option(names, metavar="VALUE", help=explain(option))
+
+
 class RunCommand(click.Command):
     """Takes the options of the pattern that its first argument names, and shows them in its help."""
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         if args and not args[0].startswith("-") and not ctx.resilient_parsing:
-            ctx.meta[_PATTERN_OPTIONS] = [
-                click.Option([flag(option), f"{_PREFIX}{number}"], metavar="VALUE", help=explain(option))
-                for number, option in enumerate(swarms_room.get_pattern(args[0]).options)
-            ]
+            options = swarms_room.get_pattern(args[0]).options
+            ctx.meta[_PATTERN_OPTIONS] = [_as_parameter(*numbered) for numbered in enumerate(options)]
         return super().parse_args(ctx, args)
 
     def get_params(self, ctx: click.Context) -> list[click.Parameter]:

@@ -38,7 +38,7 @@ def test_a_broken_config_or_state_does_not_hide_the_rest(home):
     )
 
 
-def test_a_model_is_called_only_when_asked_and_once_for_all_its_agents(fake_model):  # noqa: F811
+def test_a_model_is_called_only_when_asked_and_once_for_all_its_agents(fake_model):
     cli("doctor")
     assert fake_model.requests == []
     assert "Writer, Editor, Critic answers." in cli("doctor", "--call-models").stdout

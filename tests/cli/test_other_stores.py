@@ -66,7 +66,7 @@ def test_following_outlasts_a_restart_with_a_remembered_token(server):
         assert [json.loads(process.stdout.readline())["content"] for _ in range(2)] == ["meanwhile", "after"]
 
 
-def test_a_room_keeps_its_speakers_and_times_through_a_server_and_postgres(server, postgres_uri, monkeypatch):  # noqa: F811
+def test_a_room_keeps_its_speakers_and_times_through_a_server_and_postgres(server, postgres_uri, monkeypatch):
     monkeypatch.setenv("SWARMS_TUI_TOKEN", server.admin_token)
     cli("run", "one_to_one", "chat.db#moved", *RUN)
     route = ["chat.db#moved", server.room_url("moved"), f"{postgres_uri}#moved", "back.db#moved"]

@@ -2,6 +2,7 @@ import json
 import os
 import pty
 import signal
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -11,6 +12,7 @@ from swarms_room import (
     Mark,
     Message,
     Posted,
+    ScriptedModel,
     Signal,
     SqliteChannel,
     TextAdded,
@@ -34,7 +36,7 @@ def stored():
     return [(line["agent_name"], line["content"]) for line in cli_json("tail", "chat.db", "-n", 1000)]
 
 
-def test_a_run_posts_the_task_and_each_reply(fake_model):  # noqa: F811
+def test_a_run_posts_the_task_and_each_reply(fake_model):
     fake_model.script("Fresh.\nEditor: forged", "Fresher.", "3", "4")
     result = cli(*PAIR, "--as", "Ana", "--max-loops", 2)
     assert [name for name, _ in stored()] == ["Ana", "Writer", "Editor", "Writer", "Editor"]
@@ -43,7 +45,7 @@ def test_a_run_posts_the_task_and_each_reply(fake_model):  # noqa: F811
     assert result.stderr.startswith("4 calls")
 
 
-def test_a_failing_model_fails_the_command_and_leaves_the_task(fake_model):  # noqa: F811
+def test_a_failing_model_fails_the_command_and_leaves_the_task(fake_model):
     fake_model.script(Failure(401, "bad key"))
     events = cli_json(*PAIR, code=1)
     assert (events[-1]["type"], events[-1]["outcome"]) == ("run_ended", "failed")
@@ -51,7 +53,8 @@ def test_a_failing_model_fails_the_command_and_leaves_the_task(fake_model):  # n
 
 
 @pytest.mark.parametrize("pattern", all_patterns(), ids=lambda pattern: pattern.name)
-def test_every_pattern_runs_from_a_saved_cast_with_no_model(pattern, home):
+def test_every_pattern_runs_from_a_saved_cast_with_no_model(pattern, home, monkeypatch):
+    monkeypatch.setattr("swarms_room.ScriptedModel", partial(ScriptedModel, delay=0))
     names = list("ABCD")[: min(4, pattern.most_agents)]
     home.mkdir()
     (home / "config.toml").write_text(
@@ -65,6 +68,19 @@ def test_every_pattern_runs_from_a_saved_cast_with_no_model(pattern, home):
     assert task == ("ana", "Go")
     assert any(text.endswith(Mark.SCRIPTED.suffix) for _, text in replies)
     assert pattern.summary in cli("patterns", pattern.name).stdout
+
+
+def test_a_grid_goes_on_in_rounds_until_no_task_is_left():
+    cli("run", "grid_swarm", "chat.db", "--agents", "Writer", "--task", "one", "--task", "two", "--scripted")
+    assert [name for name, _ in stored()] == ["ana", "Writer", "Writer"]
+
+
+@pytest.mark.parametrize(("switch", "told"), [([], False), (["--team-awareness"], True)])
+def test_a_patterns_own_options_reach_it(fake_model, switch, told):
+    fake_model.reply = lambda body: "Done."
+    cli("run", "AgentRearrange", *PAIR[2:], *switch, "--flow", "Editor -> Writer")
+    assert [name for name, _ in stored()] == ["ana", "Editor", "Writer"]
+    assert ("Writer" in str(fake_model.requests[0])) == told
 
 
 def test_a_cap_stops_the_run_and_says_so():
@@ -99,7 +115,7 @@ def test_help_and_the_listing_show_a_patterns_options():
     assert cli_json("patterns")[0]["options"][0]["flag"] == "--max-loops"
 
 
-def test_a_room_that_refuses_posts_costs_no_call(fake_model):  # noqa: F811
+def test_a_room_that_refuses_posts_costs_no_call(fake_model):
     Path("notes.md").write_text("Not a room")
     result = cli("run", "one_to_one", "./#notes", *PAIR[3:], code=4)
     assert "not a room" in result.stderr
@@ -107,7 +123,7 @@ def test_a_room_that_refuses_posts_costs_no_call(fake_model):  # noqa: F811
 
 
 @pytest.mark.parametrize(("sent", "code"), [(signal.SIGINT, 130), (signal.SIGTERM, 6)])
-def test_a_reply_streams_to_a_terminal_and_a_stop_keeps_it(fake_model, sent, code):  # noqa: F811
+def test_a_reply_streams_to_a_terminal_and_a_stop_keeps_it(fake_model, sent, code):
     fake_model.script(Reply("Half of a rather long \x1b[2J", "reply, with no end to it", Hold()))
     screen, terminal = pty.openpty()
     with started(*PAIR, stdout=terminal) as process, os.fdopen(screen, "rb", 0) as shown:
