@@ -10,6 +10,7 @@ from ..messages import Message
 from ..models.base import Model
 from ..profile import Profile
 from ..run import Run
+from ..turns.acting import Approve
 from ..turns.budget import Caps
 from .claims import Claim, answer_id, claimed
 from .link import Link
@@ -25,6 +26,8 @@ class Crew:
     caps: Caps = field(default=DEFAULT_CAPS)
     hops: int = 4
     """How many times over agents may wake one another before a person has to speak."""
+    approve: Approve | None = None
+    """Asked before each tool call. Without it, every call is made."""
 
     def woken_by(self, message: Message) -> list[Profile]:
         if message.quiet:

@@ -255,6 +255,7 @@ class Room:
             model=model or self.crew.model,
             on_event=on_event,
             stream=True,
+            approve=self.crew.approve,
             stamp=Message("", "", run_by=self.me, quiet=True),
             **settings,
         )
