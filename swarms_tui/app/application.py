@@ -21,6 +21,7 @@ from ..screens.chat import ChatScreen
 from ..session.opening import Opening
 from ..session.session import Session
 from ..session.updates import Alert, Update
+from .approvals import Approvals
 from .themes import ThemeKeeper
 
 Flow = Callable[[ChatScreen, str], Awaitable[None]]
@@ -62,6 +63,7 @@ class SwarmsApp(App[None], inherit_bindings=False):
     def on_chat_screen_ready(self) -> None:
         self.set_keymap({key: keys for key, keys in self.keymap.changes.items() if not COMMANDS[key].flow})
         self._themes.start(self.chat)
+        self.session.troupe.ask_person = Approvals(self.chat).ask
         early, self._early = self._early or [], None
         for update in early:
             self._tell(update)

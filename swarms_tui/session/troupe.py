@@ -1,8 +1,8 @@
 """The agents of the config, ready to run, and the model process behind them."""
 
-from collections.abc import Sequence
+from collections.abc import Awaitable, Callable, Sequence
 
-from swarms_room import Crew, HelperModel, Model, Notice, mentions, unknown_mentions
+from swarms_room import Crew, HelperModel, Model, Notice, Profile, mentions, unknown_mentions
 
 from ..agents import agent_configs, build_agent, caps, missing_model
 from ..config import Config
@@ -13,8 +13,10 @@ class Troupe:
         """With `model`, it answers for every agent, and none needs a model of its own."""
         self._own_model = model is not None
         self.model = model or HelperModel()
-        self.crew = Crew(model=self.model)
+        self.crew = Crew(model=self.model, approve=self._approve)
         """Shared by every joined room, so a change of config reaches them all."""
+        self.ask_person: Callable[[str, str, str], Awaitable[bool]] | None = None
+        """Given an agent's name, a tool and its arguments."""
         self.configure(config)
 
     def configure(self, config: Config) -> None:
@@ -51,3 +53,9 @@ class Troupe:
             known = ", ".join(f"@{name}" for name in self.agents) or "none"
             hints.append(Notice(f"No agent of yours is called @{unknown[0]}. Yours: {known}."))
         return hints[:3]
+
+    async def _approve(self, agent: Profile, tool: str, arguments: str) -> bool:
+        configured = self.agents.get(agent.agent_name)
+        if configured and tool in configured.allowed_tools:
+            return True
+        return self.ask_person is not None and await self.ask_person(agent.agent_name, tool, arguments)
