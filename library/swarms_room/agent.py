@@ -7,11 +7,12 @@ from typing import Any
 
 from .bridge import run_sync, tell_caller
 from .errors import InputError
-from .events import Event, TextAdded, TurnRestarted
-from .messages import Message, check_message, check_name, new_id
+from .events import Event, HistoryCut, TextAdded, TurnRestarted
+from .images import Image, load_images
+from .messages import Message, check_message
 from .output import OutputType, check_output_type
 from .profile import Profile
-from .run import Run
+from .run import Run, log, task_message
 from .text import printable
 from .turns.history import History
 from .turns.prompt import Brief
@@ -24,7 +25,6 @@ class Agent(Profile):
     """With a channel, the channel is its memory. Without one, it remembers its own earlier runs."""
 
     _: KW_ONLY
-    user_name: str = "Human"
     output_type: OutputType = "str-all-except-first"
     streaming_on: bool = False
     """Print the reply as it comes."""
@@ -36,70 +36,93 @@ class Agent(Profile):
     def __post_init__(self) -> None:
         super().__post_init__()
         check_output_type(self.output_type)
-        check_name(self.user_name, "user_name")
 
     def run(
         self,
         task: str,
-        *,
-        messages: Sequence[Mapping[str, Any]] | None = None,
+        img: Image | None = None,
+        imgs: Sequence[Image] | None = None,
         streaming_callback: OnChunk | None = None,
+        messages: Sequence[Mapping[str, Any]] | None = None,
     ) -> Any:
         """Read the channel, post the task unless it is there, answer it, and post the answer.
 
         With `messages` (turns of `role` and `content`) the agent reads those instead, and posts
         only its answer.
         """
-        return run_sync(self.arun(task, messages=messages, streaming_callback=streaming_callback))
+        return run_sync(self.arun(task, img, imgs, streaming_callback, messages))
 
     async def arun(
         self,
         task: str,
-        *,
-        messages: Sequence[Mapping[str, Any]] | None = None,
+        img: Image | None = None,
+        imgs: Sequence[Image] | None = None,
         streaming_callback: OnChunk | None = None,
+        messages: Sequence[Mapping[str, Any]] | None = None,
     ) -> Any:
         """`run`, for async code."""
         if not isinstance(task, str) or not task.strip():
             raise InputError("The task is empty.")
         check_output_type(self.output_type)
-        asked = check_message(Message(self.user_name, task, new_id(), kind="person", quiet=True))
-        given = None if messages is None else History(map(self._as_message, messages))
+        asked = check_message(task_message(self.user_name, task))
+        given, instructions = self._transcript(messages or ())
         listeners = [streaming_callback or self.streaming_callback, _print if self.streaming_on else None]
-        on_event = _chunks_to([listener for listener in listeners if listener])
-        run = Run(self.channel, user_name=self.user_name, on_event=on_event, stream=on_event is not None)
+        run = Run(
+            self.channel,
+            user_name=self.user_name,
+            on_event=_Chunks(list(filter(None, listeners))) if any(listeners) else None,
+            stream=any(listeners),
+            briefing=lambda _: instructions,
+            images=load_images(img, imgs),
+        )
 
         async def answer() -> Message:
-            if given is None and run.channel:
-                channel = run.channel.channel
-                await run.channel.call(lambda: channel.append_once(asked))
+            history = self._memory if messages is None else given
+            if messages is None and run.channel:
+                await run.channel.append_once(asked)
+                history = run.history
             run.rows.append(asked)
-            history = given or (run.history if run.channel else self._memory)
             return await run.say(await run.ask(self, reads=Brief(history, asked, repeat_task=True)))
 
         posted = await run.perform("agent", [self], task, answer)
-        if given is None and run.channel is None:
+        if messages is None and run.channel is None:
             self._memory.extend(run.rows)
         if self.streaming_on or self.print_on:
             text = "\n" if self.streaming_on else f"{self.agent_name}: {posted.content}\n"
             tell_caller(lambda: _print(text))
         return run.output(self.output_type)
 
-    def _as_message(self, turn: Mapping[str, Any]) -> Message:
-        role = turn.get("role") or turn.get("agent_name")
-        if not isinstance(role, str) or "content" not in turn:
-            raise InputError(f"Each of messages needs a role and content; one has {sorted(turn)}.")
+    def _transcript(self, turns: Sequence[Mapping[str, Any]]) -> tuple[History, str]:
+        """The caller's own turns as a history, and the text of the system turns among them."""
         names = {"assistant": self.agent_name, "user": self.user_name}
-        return Message(names.get(role, role), str(turn["content"] or ""))
+        said, instructions = [], []
+        for number, turn in enumerate(turns):
+            fields = turn if isinstance(turn, Mapping) else {}
+            role, content = fields.get("role") or fields.get("agent_name"), fields.get("content")
+            if not isinstance(role, str) or not isinstance(content, str | None):
+                raise InputError(f"messages[{number}] needs a role, and text as its content.")
+            # A row from a channel has no `role`, so no speaker's name there can make it an instruction.
+            if fields.get("role") == "system":
+                instructions.append(content or "")
+            else:
+                said.append(Message(names.get(role, role) if "role" in fields else role, content or ""))
+        return History(said), "\n\n".join(instructions)
 
 
-def _chunks_to(listeners: list[OnChunk]) -> Callable[[Event], None] | None:
-    def on_event(event: Event) -> None:
-        if isinstance(event, TextAdded | TurnRestarted):
+class _Chunks:
+    """Passes a reply's text to listeners as it comes. Text that is void is ended with a line break."""
+
+    def __init__(self, listeners: list[OnChunk]) -> None:
+        self._listeners = listeners
+        self._begun = False
+
+    def __call__(self, event: Event) -> None:
+        if isinstance(event, HistoryCut):
+            log.warning("%s", event.detail)
+        elif isinstance(event, TextAdded) or (isinstance(event, TurnRestarted) and self._begun):
+            self._begun = isinstance(event, TextAdded)
             text = event.text if isinstance(event, TextAdded) else "\n"
-            tell_caller(lambda: [listener(text) for listener in listeners])
-
-    return on_event if listeners else None
+            tell_caller(lambda: [listener(text) for listener in self._listeners])
 
 
 def _print(text: str) -> None:

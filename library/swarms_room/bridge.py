@@ -12,6 +12,7 @@ import queue
 import threading
 from collections.abc import Callable, Coroutine
 from concurrent.futures import Future
+from contextlib import suppress
 from typing import Any, TypeVar
 
 from .errors import SwarmsRoomError
@@ -77,7 +78,11 @@ def run_sync(work: Coroutine[Any, Any, T]) -> T:
         serve()
     except BaseException:
         loop.call_soon_threadsafe(lambda: started[0].cancel())
-        serve()  # The run still has to store what it was stopped in.
+        while not ended:  # The run still has to store what it was stopped in.
+            with suppress(Exception):  # A callback that has raised once may raise again.
+                serve()
+        if not ended[0].cancelled():
+            ended[0].exception()  # Marks it as seen: the interruption is what the caller is told of.
         raise
     return ended[0].result()
 

@@ -3,6 +3,7 @@
 from datetime import datetime
 from typing import Any
 
+from .channels.awaitable import check_channel
 from .channels.base import CommsChannel
 from .output import OutputType, Rows, format_rows
 
@@ -19,6 +20,7 @@ class Conversation:
         user: str = "User",
         channel: CommsChannel | None = None,
     ) -> None:
+        check_channel(channel)
         self.system_prompt = system_prompt
         self.time_enabled = time_enabled
         self.user = user

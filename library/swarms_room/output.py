@@ -30,10 +30,14 @@ def _as_text(rows: Rows) -> str:
     return "\n\n".join(f"{row['role']}: {row['content']}" for row in rows)
 
 
+def _as_json(rows: Rows) -> str:
+    return json.dumps(rows, default=str)
+
+
 def _as_yaml(rows: Rows) -> str:
     import yaml
 
-    return yaml.safe_dump(rows, sort_keys=False, allow_unicode=True)
+    return yaml.safe_dump(json.loads(_as_json(rows)), sort_keys=False, allow_unicode=True)
 
 
 def _final(rows: Rows) -> Any:
@@ -49,7 +53,7 @@ _SHAPES: dict[str, Callable[[Rows], Any]] = {
     "all": _as_text,
     "final": _final,
     "last": _final,
-    "json": lambda rows: json.dumps(rows, default=str),
+    "json": _as_json,
     "yaml": _as_yaml,
     "dict-all-except-first": lambda rows: rows[1:],
     "str-all-except-first": lambda rows: "\n".join(str(row["content"]) for row in rows[1:]),

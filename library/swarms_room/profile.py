@@ -1,15 +1,21 @@
 """What an agent is: a name, a prompt and a model. It holds nothing of any run."""
 
-from collections.abc import Mapping
+import copy
+from collections.abc import Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
 from typing import Any
 
+from .channels.awaitable import check_channel
 from .channels.base import CommsChannel
 from .errors import InputError
 from .messages import check_name
 from .models.base import Endpoint, Model
+from .tools import ToolSource, checked_tools
 
 DEFAULT_MODEL = "gpt-5.4"
+
+_LEAST = {"max_loops": 1, "retry_attempts": 0, "max_tool_rounds": 1, "max_tokens": 1, "context_length": 1}
+_MAY_BE_UNSET = ("max_tokens", "context_length")
 
 
 @dataclass(eq=False)
@@ -20,9 +26,17 @@ class Profile:
     agent_description: str | None = None
     """What a director or planner is told that this agent is good at."""
     model_name: str | None = None
+    fallback_models: Sequence[str] | None = None
+    """Tried in order when a call to `model_name` has failed."""
     max_loops: int = 1
     """Model calls for each answer. Each one after the first revises the draft before it."""
     channel: CommsChannel | None = None
+    user_name: str = "Human"
+    """The name under which it posts a task to its own channel."""
+    tools: Sequence[ToolSource] | None = None
+    max_tool_rounds: int = 10
+    """How many times in one answer it may call tools and read the results."""
+    tool_timeout: float = 300.0
     temperature: float | None = None
     max_tokens: int | None = None
     context_length: int | None = None
@@ -39,20 +53,30 @@ class Profile:
 
     def __post_init__(self) -> None:
         check_name(self.agent_name, "name for an agent")
-        for name, least in (
-            ("max_loops", 1),
-            ("retry_attempts", 0),
-            ("max_tokens", 1),
-            ("context_length", 1),
-        ):
+        check_name(self.user_name, "user_name")
+        for name, least in _LEAST.items():
             value = getattr(self, name)
-            if value is not None and not (isinstance(value, int) and value >= least):
+            unset = value is None and name in _MAY_BE_UNSET
+            if not unset and not (isinstance(value, int) and value >= least):
                 raise InputError(f"{name} must be a whole number from {least}, not {value!r}.")
-        if self.channel is not None and not isinstance(self.channel, CommsChannel):
-            raise InputError("channel must be a CommsChannel. `open_channel` makes one from an address.")
+        check_channel(self.channel)
         if self.llm is not None and not isinstance(self.llm, Model):
             raise InputError("llm must be a swarms_room.Model. Give a litellm model as model_name.")
+        if isinstance(self.fallback_models, str):
+            raise InputError("Give fallback_models as a list.")
+        self.tools = checked_tools(self.tools)
 
     @property
     def endpoint(self) -> Endpoint:
         return Endpoint(self.model_name or DEFAULT_MODEL, self.llm_base_url, self.llm_api_key)
+
+    def fallbacks(self) -> list["Profile"]:
+        """This agent on each of its fallback models."""
+        return [self._on_model(name) for name in self.fallback_models or ()]
+
+    def _on_model(self, model_name: str) -> "Profile":
+        other = copy.copy(self)
+        other.model_name = model_name
+        if not self.llm_base_url:  # It may be another provider's, who must not get this one's key.
+            other.llm_api_key = other.llm_args = None
+        return other

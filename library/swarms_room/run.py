@@ -3,13 +3,14 @@
 import asyncio
 import logging
 from collections.abc import Awaitable, Callable, Iterable, Sequence
+from contextlib import AsyncExitStack
 from dataclasses import replace
 from functools import cache
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from .channels.awaitable import AwaitableChannel
+from .channels.awaitable import AwaitableChannel, check_channel
 from .channels.base import CommsChannel
-from .errors import CapReached, InputError, ModelError
+from .errors import CapReached, InputError, ModelError, ModelUnavailable, SwarmsRoomError
 from .events import (
     Event,
     HistoryCut,
@@ -27,10 +28,11 @@ from .messages import Message, check_message, new_id
 from .models.base import Model
 from .output import format_rows
 from .profile import Profile
+from .turns.acting import Approve, ToolRunner
 from .turns.budget import Budget, Caps
 from .turns.history import ChannelHistory, History
 from .turns.prompt import Brief
-from .turns.turn import AgentTurn, Reply
+from .turns.turn import AgentTurn, Reply, Stage
 
 if TYPE_CHECKING:
     from pydantic import BaseModel
@@ -48,6 +50,10 @@ def default_model() -> Model:
     from .models.litellm_model import LiteLLMModel
 
     return LiteLLMModel()
+
+
+def task_message(user_name: str, text: str, run_id: str | None = None) -> Message:
+    return Message(user_name, text, new_id(), kind="person", run_id=run_id, quiet=True)
 
 
 class Run:
@@ -69,6 +75,8 @@ class Run:
         stamp: Message | None = None,
         posted_task: Message | None = None,
         briefing: Callable[[Profile], str] | None = None,
+        approve: Approve | None = None,
+        images: Sequence[str] = (),
     ) -> None:
         """
         Args:
@@ -78,7 +86,11 @@ class Run:
                 `id`, if it has one, which suits a run of a single turn.
             posted_task: A task that the room holds already, and that is not posted again.
             briefing: Gives text to add to an agent's system prompt.
+            approve: Asked before each tool call. Without it, every call is made.
+            images: URLs of images that every turn is shown.
         """
+        if not isinstance(channel, AwaitableChannel):
+            check_channel(channel)
         self.id = new_id()
         self.channel = AwaitableChannel(channel) if isinstance(channel, CommsChannel) else channel
         self.user_name = user_name
@@ -87,7 +99,7 @@ class Run:
         self.history = ChannelHistory(self.channel) if self.channel else History()
         self.task = self._posted_task = posted_task
         self.stop_reason = "Stopped."
-        self._budget = Budget(caps or Caps())
+        self._stage = Stage(Budget(caps or Caps()), ToolRunner(approve, self.emit), self.emit, images)
         self._model = model
         self._on_event = on_event
         self._stream = stream
@@ -95,16 +107,18 @@ class Run:
         self._briefing = briefing
         self._unposted: dict[str, AgentTurn | Reply] = {}
         self._writing = asyncio.Lock()
+        self._cut_logged = False
 
     @property
     def total(self) -> Spend:
-        return self._budget.total
+        return self._stage.budget.total
 
     def emit(self, event: Event) -> None:
         if self._on_event:
             self._on_event(event)
-        if isinstance(event, HistoryCut):
-            log.log(logging.INFO if self._on_event else logging.WARNING, "%s", event.detail)
+        if isinstance(event, HistoryCut) and not self._cut_logged:
+            self._cut_logged = True
+            self._warn(event.detail)
 
     def output(self, output_type: str) -> Any:
         return format_rows([{"role": m.agent_name, "content": m.content} for m in self.rows], output_type)
@@ -117,6 +131,7 @@ class Run:
         reads: Iterable[Message] | Brief | None = None,
         speaker: str | None = None,
         hidden: bool = False,
+        seconds: float | None = None,
     ) -> Reply:
         """One agent's reply. Raises `ModelError` if there is none.
 
@@ -125,9 +140,10 @@ class Run:
             reads: What it reads in place of the room as it is now; `()` for the instruction alone.
             speaker: The name that the reply goes under, if not the agent's.
             hidden: The reply is not for the room, so it is neither shown nor saved on a stop.
+            seconds: The longest that the whole turn may take.
         """
         turn = self._open_turn(agent, speaker, hidden)
-        return await self._finish(turn, turn.answer(self._brief(instruction, reads)))
+        return await self._finish(turn, turn.answer(self._brief(instruction, reads)), seconds)
 
     async def ask_for(
         self,
@@ -159,6 +175,19 @@ class Run:
             results.append(result)
         return results
 
+    def survivors(self, results: Sequence[T | ModelError]) -> list[T]:
+        """What `gather` gave, less the failures, which are logged. If all failed, raises the first."""
+        failures = [result for result in results if isinstance(result, ModelError)]
+        if failures and len(failures) == len(results):
+            raise failures[0]
+        for failure in failures:
+            self._warn(f"The run goes on without one answer: {failure}")
+        return [result for result in results if not isinstance(result, ModelError)]
+
+    def own_channel(self, agent: Profile) -> AwaitableChannel | None:
+        """The channel that an agent brought along. It is used only by a run that has none."""
+        return None if self.channel or agent.channel is None else AwaitableChannel(agent.channel)
+
     async def say(self, reply: Reply) -> Message:
         """Post a reply."""
         message = replace(
@@ -171,8 +200,7 @@ class Run:
             usage=reply.usage,
         )
         self._unposted.pop(reply.turn_id, None)
-        own_channel = None if self.channel else reply.agent.channel
-        return await self._post(message, AwaitableChannel(own_channel) if own_channel else self.channel)
+        return await self._post(message, self.channel or self.own_channel(reply.agent))
 
     async def say_task(self, text: str) -> Message:
         """Post a task under the user's name. It stays in each request, however long the room grows."""
@@ -180,8 +208,7 @@ class Run:
             self.task, self._posted_task = self._posted_task, None
             self.rows.append(self.task)
         else:
-            task = Message(self.user_name, text, new_id(), kind="person", run_id=self.id, quiet=True)
-            self.task = await self._post(task, self.channel)
+            self.task = await self._post(task_message(self.user_name, text, self.id), self.channel)
         return self.task
 
     async def perform(
@@ -192,6 +219,7 @@ class Run:
         self.emit(RunStarted(self.id, pattern, tuple(agent.agent_name for agent in agents), task))
         outcome: Outcome = "done"
         reason = ""
+        failure = None
         try:
             return await routine()
         except asyncio.CancelledError:
@@ -199,13 +227,16 @@ class Run:
             raise
         except Exception as error:
             outcome, reason = "capped" if isinstance(error, CapReached) else "failed", str(error)
+            failure = error
             raise
         finally:
-            try:
+            async with AsyncExitStack() as ending:
+                ending.callback(lambda: self.emit(RunEnded(self.id, outcome, reason, self.total)))
+                ending.push_async_callback(self._stage.tools.close)
                 if outcome != "done":
                     await self._save_unposted()
-            finally:
-                self.emit(RunEnded(self.id, outcome, reason, self.total))
+                if isinstance(failure, SwarmsRoomError):
+                    failure.rows = self.output("list")
 
     async def check_names(self, agents: Sequence[Profile]) -> None:
         """Refuse an agent that could be taken for a person in the room."""
@@ -220,6 +251,10 @@ class Run:
             if person := people.get(skeleton(agent.agent_name)):
                 raise InputError(f"The agent {agent.agent_name!r} has the name of {person!r}, a person here.")
 
+    def _warn(self, text: str) -> None:
+        # Whoever takes the events shows them, and a log line on top would only break up their screen.
+        log.log(logging.INFO if self._on_event else logging.WARNING, "%s", text)
+
     def _brief(self, instruction: str | None, reads: Iterable[Message] | Brief | None) -> Brief:
         if isinstance(reads, Brief):
             return reads
@@ -233,16 +268,16 @@ class Run:
             system = "\n\n".join(filter(None, (system, self._briefing(agent))))
         model = agent.llm or self._model or default_model()
         stream = self._stream and not hidden
-        turn = AgentTurn(agent, speaker or agent.agent_name, system, model, self._budget, self.emit, stream)
+        turn = AgentTurn(agent, speaker or agent.agent_name, system, model, self._stage, stream)
         turn.id = self.stamp.id or turn.id
         if not hidden:
             self._unposted[turn.id] = turn
         self.emit(TurnStarted(turn.id, turn.speaker, streams=not hidden))
         return turn
 
-    async def _finish(self, turn: AgentTurn, answer: Awaitable[Reply]) -> Reply:
+    async def _finish(self, turn: AgentTurn, answer: Awaitable[Reply], seconds: float | None = None) -> Reply:
         try:
-            reply = await answer
+            reply = await (answer if seconds is None else _within(seconds, turn.speaker, answer))
         except ModelError as error:
             self._unposted.pop(turn.id, None)
             self.emit(TurnFailed(turn.id, turn.speaker, str(error)))
@@ -255,8 +290,8 @@ class Run:
     async def _post(self, message: Message, channel: AwaitableChannel | None) -> Message:
         async def write() -> Message:
             async with self._writing:
+                self.rows.append(message)  # First, so that the caller gets it even if the channel fails.
                 stored = await channel.append(message) if channel else message
-                self.rows.append(message)
                 if self.channel is None:
                     self.history.extend([message])
                 self.emit(Posted(stored))
@@ -274,6 +309,16 @@ class Run:
             raise
 
     async def _save_unposted(self) -> None:
-        for item in list(self._unposted.values()):
-            if reply := item.partial(Mark.STOPPED) if isinstance(item, AgentTurn) else item:
-                await self.say(reply)
+        items = self._unposted.values()
+        replies = [item.partial(Mark.STOPPED) if isinstance(item, AgentTurn) else item for item in items]
+        saving = (self.say(reply) for reply in replies if reply)
+        for result in await asyncio.gather(*saving, return_exceptions=True):
+            if isinstance(result, Exception):
+                self._warn(f"A reply could not be stored: {result}")
+
+
+async def _within(seconds: float, speaker: str, answer: Awaitable[Reply]) -> Reply:
+    try:
+        return await asyncio.wait_for(answer, seconds)
+    except TimeoutError:
+        raise ModelUnavailable(f"{speaker} gave no answer in {seconds:g} s.") from None

@@ -7,7 +7,7 @@ from typing import TypeVar
 
 from ..backoff import Backoff
 from ..bridge import on_callers_thread
-from ..errors import ChannelUnavailable
+from ..errors import ChannelUnavailable, InputError
 from ..messages import Message
 from .base import CommsChannel
 from .paging import Page
@@ -17,19 +17,31 @@ T = TypeVar("T")
 PATIENCE_SECONDS = 60.0
 
 
+def check_channel(channel: object) -> None:
+    if channel is not None and not isinstance(channel, CommsChannel):
+        raise InputError("channel must be a CommsChannel. `open_channel` makes one from an address.")
+
+
 class AwaitableChannel:
     def __init__(self, channel: CommsChannel) -> None:
         self.channel = channel
+        self._given_up = False
 
     async def call(self, call: Callable[[], T]) -> T:
         return await (asyncio.to_thread(call) if self.channel.thread_safe else on_callers_thread(call))
 
     async def page(self, *, before: str | None = None, after: str | None = None, limit: int = 100) -> Page:
-        return await self.call(lambda: self.channel.page(before=before, after=after, limit=limit))
+        # Through the class, as a user's channel may well keep something of its own in `self.page`.
+        page = type(self.channel).page
+        return await self.call(lambda: page(self.channel, before=before, after=after, limit=limit))
+
+    async def append_once(self, message: Message) -> bool:
+        return await self.call(lambda: self.channel.append_once(message))
 
     async def append(self, message: Message) -> Message:
         """Post a message. An agent's reply was paid for, so it waits out a short outage."""
-        deadline = time.monotonic() + (PATIENCE_SECONDS if message.kind == "agent" else 0)
+        patient = message.kind == "agent" and not self._given_up
+        deadline = time.monotonic() + (PATIENCE_SECONDS if patient else 0)
         backoff = Backoff()
         while True:
             try:
@@ -37,5 +49,6 @@ class AwaitableChannel:
             except ChannelUnavailable as error:
                 pause = backoff.next(error.retry_after)
                 if time.monotonic() + pause > deadline:
+                    self._given_up = True
                     raise
                 await asyncio.sleep(pause)

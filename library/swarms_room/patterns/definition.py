@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Awaitable, Callable, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -47,9 +47,8 @@ class Option:
         try:
             number = kind(str(value))
         except ValueError:
-            raise InputError(
-                f"{self.key} must be a {'whole ' * (kind is int)}number, not {value!r}."
-            ) from None
+            wanted = "a whole number" if kind is int else "a number"
+            raise InputError(f"{self.key} must be {wanted}, not {value!r}.") from None
         if not self.least <= number <= self.most:
             bound = f"at most {self.most:g}" if number > self.most else f"at least {self.least:g}"
             raise InputError(f"{self.key} must be {bound}, not {value}.")
@@ -124,7 +123,7 @@ class Pattern:
         return list(agents)
 
     def _checked_tasks(self, tasks: str | Sequence[str]) -> list[str]:
-        listed = [tasks] if isinstance(tasks, str) else list(tasks or ())
+        listed = list(tasks) if isinstance(tasks, Iterable) and not isinstance(tasks, str) else [tasks]
         if not listed or not all(isinstance(task, str) and task.strip() for task in listed):
             raise InputError("The task is empty." if len(listed) < 2 else "One of the tasks is empty.")
         if len(listed) > 1 and not self.many_tasks:
@@ -150,7 +149,12 @@ class Plan:
         return "\n".join(self.tasks)
 
     def calls(self) -> tuple[int, int] | None:
-        return self.pattern.calls(self) if self.pattern.calls else None
+        """The fewest and most model calls, retries aside."""
+        if not self.pattern.calls:
+            return None
+        fewest, most = self.pattern.calls(self)
+        tool_rounds = max((agent.max_tool_rounds for agent in self.agents if agent.tools), default=0)
+        return fewest, most * (1 + tool_rounds)
 
     async def execute(self, run: Run, *, always_post_task: bool = False) -> Any:
         """Run it, and return what the routine returns."""

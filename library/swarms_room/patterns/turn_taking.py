@@ -1,13 +1,16 @@
 """Topologies in which agents speak in turn, and each reads all that came before."""
 
-from dataclasses import KW_ONLY, dataclass
+from collections.abc import Sequence
+from dataclasses import KW_ONLY, dataclass, replace
 from typing import Any
 
 from ..bridge import run_sync
 from ..channels.base import CommsChannel
+from ..errors import InputError
 from ..output import OutputType, check_output_type
 from ..profile import Profile
 from ..run import Run
+from ..turns.budget import Caps
 from .calling import AgentList, flatten, run_plan
 from .definition import LOOPS, exactly, one_round, pattern
 
@@ -17,6 +20,11 @@ async def _in_turn(run: Run, agents: list[Profile], task: str, max_loops: int = 
     for _ in range(max_loops):
         for agent in agents:
             await run.say(await run.ask(agent))
+
+
+async def _in_a_ring(run: Run, agents: list[Profile], tasks: list[str]) -> None:
+    for task in tasks:
+        await _in_turn(run, agents, task)
 
 
 ONE_TO_ONE = pattern(
@@ -41,6 +49,23 @@ BROADCAST = pattern(
     calls=lambda plan: exactly(one_round(plan.agents)),
 )(_in_turn)
 
+ONE_TO_THREE = replace(
+    BROADCAST,
+    name="one_to_three",
+    summary="One agent speaks, and a panel of exactly three reacts in turn.",
+    least_agents=4,
+    most_agents=4,
+)
+
+CIRCULAR = pattern(
+    "circular_swarm",
+    summary="Every agent answers every task, each building on the others.",
+    reads="All read the room, which carries over from task to task.",
+    diagram="A ─▶ B\n▲    ▼\nD ◀─ C",
+    many_tasks=True,
+    calls=lambda plan: exactly(one_round(plan.agents) * len(plan.tasks)),
+)(_in_a_ring)
+
 
 def one_to_one(
     sender: Profile,
@@ -51,10 +76,11 @@ def one_to_one(
     *,
     channel: CommsChannel | None = None,
     user_name: str = "User",
+    caps: Caps | None = None,
 ) -> Any:
     """The sender answers the task and the receiver replies, `max_loops` times over."""
     plan = ONE_TO_ONE.plan([sender, receiver], task, {"max_loops": max_loops})
-    return run_sync(run_plan(plan, output_type, channel, user_name))
+    return run_sync(run_plan(plan, output_type, channel, user_name, caps))
 
 
 async def broadcast(
@@ -65,9 +91,40 @@ async def broadcast(
     *,
     channel: CommsChannel | None = None,
     user_name: str = "User",
+    caps: Caps | None = None,
 ) -> Any:
     """The sender answers the task, and then each of `agents` replies in turn."""
-    return await run_plan(BROADCAST.plan([sender, *flatten(agents)], task), output_type, channel, user_name)
+    return await run_plan(
+        BROADCAST.plan([sender, *flatten(agents)], task), output_type, channel, user_name, caps
+    )
+
+
+def one_to_three(
+    sender: Profile,
+    receivers: AgentList,
+    task: str,
+    output_type: OutputType = "dict",
+    *,
+    channel: CommsChannel | None = None,
+    user_name: str = "User",
+    caps: Caps | None = None,
+) -> Any:
+    """The sender answers the task, and then each of exactly three receivers replies in turn."""
+    plan = ONE_TO_THREE.plan([sender, *_three(receivers)], task)
+    return run_sync(run_plan(plan, output_type, channel, user_name, caps))
+
+
+def circular_swarm(
+    agents: AgentList,
+    tasks: Sequence[str],
+    output_type: OutputType = "dict",
+    *,
+    channel: CommsChannel | None = None,
+    user_name: str = "User",
+    caps: Caps | None = None,
+) -> Any:
+    """Each task is posted, and then every agent answers it in turn."""
+    return run_sync(run_plan(CIRCULAR.plan(flatten(agents), tasks), output_type, channel, user_name, caps))
 
 
 @dataclass
@@ -82,6 +139,7 @@ class OneToOne:
     _: KW_ONLY
     channel: CommsChannel | None = None
     user_name: str = "User"
+    caps: Caps | None = None
 
     def __post_init__(self) -> None:
         check_output_type(self.output_type)
@@ -91,7 +149,7 @@ class OneToOne:
 
     async def arun(self, task: str, max_loops: int = 1) -> Any:
         plan = ONE_TO_ONE.plan([self.sender, self.receiver], task, {"max_loops": max_loops})
-        return await run_plan(plan, self.output_type, self.channel, self.user_name)
+        return await run_plan(plan, self.output_type, self.channel, self.user_name, self.caps)
 
 
 @dataclass
@@ -106,6 +164,7 @@ class Broadcast:
     _: KW_ONLY
     channel: CommsChannel | None = None
     user_name: str = "User"
+    caps: Caps | None = None
 
     def __post_init__(self) -> None:
         check_output_type(self.output_type)
@@ -115,11 +174,28 @@ class Broadcast:
         return run_sync(self.arun(task))
 
     async def arun(self, task: str) -> Any:
-        return await broadcast(
-            self.sender,
-            self.receivers,
-            task,
-            self.output_type,
-            channel=self.channel,
-            user_name=self.user_name,
-        )
+        plan = BROADCAST.plan([self.sender, *flatten(self.receivers)], task)
+        return await run_plan(plan, self.output_type, self.channel, self.user_name, self.caps)
+
+
+@dataclass
+class OneToThree(Broadcast):
+    """A panel for `one_to_three`, to run on many tasks."""
+
+    name: str = "OneToThree"
+    description: str = ONE_TO_THREE.summary
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        _three(self.receivers)
+
+    async def arun(self, task: str) -> Any:
+        plan = ONE_TO_THREE.plan([self.sender, *_three(self.receivers)], task)
+        return await run_plan(plan, self.output_type, self.channel, self.user_name, self.caps)
+
+
+def _three(receivers: AgentList) -> list[Profile]:
+    panel = flatten(receivers)
+    if len(panel) != 3:
+        raise InputError(f"one_to_three needs exactly 3 receivers, not {len(panel)}.")
+    return panel

@@ -45,14 +45,18 @@ class Budget:
             while self._under_way and self._crowded():
                 self._call_ended.clear()
                 await self._call_ended.wait()
-            if reason := self._reached(0, 0, 0.0):
-                raise CapReached(f"The run reached its cap of {reason}.")
+            self.check()
             self._under_way.append((tokens, cost))
         try:
             yield
         finally:
             self._under_way.remove((tokens, cost))
             self._call_ended.set()
+
+    def check(self) -> None:
+        """Raise `CapReached` if no further call could start."""
+        if reason := self._reached(0, 0, 0.0):
+            raise CapReached(f"The run reached its cap of {reason}.")
 
     def record(self, usage: Usage) -> Spend:
         total = self.total

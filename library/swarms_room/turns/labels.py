@@ -18,7 +18,9 @@ def labelled(name: str, body: str) -> str:
     """
     label = name if _IS_PLAIN.fullmatch(name) else json.dumps(name, ensure_ascii=False)
     lines = body.splitlines(keepends=True)
-    suspects = {n for n, line in enumerate(lines) if n and _LABEL.match(line)}
+    suspects = {
+        n for n, line in enumerate(lines) if n and (":" in line or "：" in line) and _LABEL.match(line)
+    }
     if suspects:
         for block in _code_blocks(lines):
             if not suspects.isdisjoint(block):
@@ -27,6 +29,11 @@ def labelled(name: str, body: str) -> str:
         for n in suspects:
             lines[n] = "> " + lines[n]
     return f"{label}: {''.join(lines)}"
+
+
+def holds_label(body: str) -> bool:
+    """Whether a line of `body` could be read as the start of somebody's post."""
+    return any(map(_LABEL.match, body.splitlines()))
 
 
 def _code_blocks(lines: list[str]) -> list[range]:

@@ -1,13 +1,15 @@
 """From a history to chat turns that every provider accepts and that fit the model's window."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from itertools import groupby
 from typing import Any
 
 from ..errors import ContextOverflow
 from ..messages import Message
-from .history import Entry, Excerpt, History, estimate_tokens
+from .fitting import Fitted, fit, shorten
+from .history import Entry, History, estimate_tokens
+from .labels import holds_label
 
 Turn = dict[str, Any]
 
@@ -15,7 +17,8 @@ _UNNAMED_USERS = ("user", "human")
 _OPENING = "(The conversation starts.)"
 _OPENING_AFTER_CUT = "(Earlier messages are left out.)"
 _CLOSING = "(Continue.)"
-_LEAST_ROOM = 48
+_LEAST_ROOM = 64
+_TOKENS_AN_IMAGE = 1500
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,125 +44,95 @@ class Prompt:
     """What did not fit, in words."""
 
 
-async def build_prompt(agent_name: str, system: str | None, brief: Brief, tokens: int) -> Prompt:
-    """The request's turns: at most `tokens`, alternating, and starting and ending with the user's."""
-    fixed = estimate_tokens(system or "") + estimate_tokens(_OPENING_AFTER_CUT + _CLOSING)
-    room = tokens - fixed
+async def build_prompt(
+    agent_name: str,
+    system: str | None,
+    brief: Brief,
+    tokens: int,
+    follow_ups: Sequence[Turn] = (),
+    images: Sequence[str] = (),
+) -> Prompt:
+    """The request's turns: at most `tokens`, alternating, and starting and ending with the user's.
+
+    `follow_ups` come after the room's turns: a draft to revise, or tool calls and their results.
+    """
+    room = tokens - estimate_tokens(system or "") - estimate_tokens(_OPENING_AFTER_CUT + _CLOSING)
+    room -= len(images) * _TOKENS_AN_IMAGE
+    follow_ups = _shortened(follow_ups, room // 2)
+    room -= sum(map(_tokens_of, follow_ups))
     if room < _LEAST_ROOM:
-        raise ContextOverflow(f"{agent_name}'s system prompt leaves no room in the model's window.")
+        raise ContextOverflow(
+            f"{agent_name}'s system prompt, tools and images leave no room in the model's window."
+        )
     excerpt = await brief.history.newest(room)
-    notes = []
-    instruction = brief.instruction or ""
-    allowed = room // 2 if excerpt.entries or brief.task else room
-    if estimate_tokens(instruction) > allowed:
-        instruction = _shorten(instruction, allowed)
-        notes.append("the middle of its instruction")
+    whole_instruction = brief.instruction or ""
+    instruction = shorten(whole_instruction, room // 2 if excerpt.entries or brief.task else room)
     room -= estimate_tokens(instruction) if instruction else 0
+    fitted = fit(excerpt, brief.task, brief.repeat_task, room)
 
-    entries, cut, shortened = _fit(excerpt, brief, room)
-    if cut:
-        notes.append(f"all before the newest {len(entries):,} message{'s' * (len(entries) != 1)}")
-    if shortened:
-        notes.append(f"the middle of {shortened} long message{'s' * (shortened != 1)}")
-
-    speakers = frozenset(entry.message.agent_name for entry in entries)
-    parts = _parts(agent_name, entries, speakers)
-    if instruction:
+    speakers = frozenset(entry.message.agent_name for entry in fitted.entries)
+    parts = _parts(agent_name, fitted.entries, speakers)
+    if instruction.strip():
         parts.append(("user", instruction))
-    if not parts or parts[0][0] != "user":
-        parts.insert(0, ("user", _OPENING_AFTER_CUT if cut else _OPENING))
-    if parts[-1][0] != "user":
-        parts.append(("user", _CLOSING))
-    turns: list[Turn] = [{"role": "system", "content": system}] if system and system.strip() else []
-    for role, group in groupby(parts, key=lambda part: part[0]):
-        turns.append({"role": role, "content": "\n\n".join(text for _, text in group)})
-    used = tokens - room + sum(entry.tokens for entry in entries)
-    return Prompt(turns, used, speakers, " and ".join(notes) or None)
+    turns = _alternating(parts, _OPENING_AFTER_CUT if fitted.cut else _OPENING)
+    if images:
+        shown = ({"type": "image_url", "image_url": {"url": url}} for url in images)
+        turns[-1]["content"] = [{"type": "text", "text": turns[-1]["content"]}, *shown]
+    if system and system.strip():
+        turns.insert(0, {"role": "system", "content": system})
+    used = tokens - room + sum(entry.tokens for entry in fitted.entries)
+    return Prompt([*turns, *follow_ups], used, speakers, _left_out(fitted, instruction != whole_instruction))
 
 
 def _parts(agent_name: str, entries: Sequence[Entry], speakers: frozenset[str]) -> list[tuple[str, str]]:
     # With one nameless user there is nobody to tell apart, and the prompt goes out as it was written.
     others = speakers - {agent_name}
-    bare = len(others) == 1 and min(others).lower() in _UNNAMED_USERS
+    nameless = min(others) if len(others) == 1 and min(others).lower() in _UNNAMED_USERS else None
+
+    def part(entry: Entry) -> tuple[str, str]:
+        message = entry.message
+        if message.agent_name == agent_name and message.kind != "person":
+            return "assistant", message.content
+        bare = message.agent_name == nameless and not holds_label(message.content)
+        return "user", message.content if bare else entry.labelled
+
+    return list(map(part, entries))
+
+
+def _alternating(parts: list[tuple[str, str]], opening: str) -> list[Turn]:
+    if not parts or parts[0][0] != "user":
+        parts = [("user", opening), *parts]
+    if parts[-1][0] != "user":
+        parts = [*parts, ("user", _CLOSING)]
     return [
-        ("assistant", entry.message.content)
-        if entry.message.agent_name == agent_name and entry.message.kind != "person"
-        else ("user", entry.message.content if bare else entry.labelled)
-        for entry in entries
+        {"role": role, "content": "\n\n".join(text for _, text in group)}
+        for role, group in groupby(parts, key=lambda part: part[0])
     ]
 
 
-def _fit(excerpt: Excerpt, brief: Brief, room: int) -> tuple[list[Entry], bool, int]:
-    """The entries to send, whether older ones were dropped, and how many were shortened."""
-    entries, task = excerpt.entries, brief.task
-    whole = _with_task(entries, Entry(task), brief.repeat_task) if task else entries
-    if not excerpt.has_older and sum(entry.tokens for entry in whole) <= room:
-        return whole, False, 0
-
-    pinned = None
-    if task:
-        # The task may take all that the rest does not need, and at least half.
-        rest = sum(entry.tokens for entry in entries if not _is_task(entry, task))
-        pinned = _within(Entry(task), max(room // 2, room - rest))
-        entries = [pinned if _is_task(entry, task) else entry for entry in entries]
-        room -= pinned.tokens
-    shortened = int(pinned is not None and pinned.message is not task)
-    repeat = pinned is not None and brief.repeat_task and pinned.tokens <= room // 2
-    if pinned and repeat:
-        room -= pinned.tokens
-
-    kept: list[Entry] = []
-    short: set[Entry] = set()
-    longest = max(room // 2, _LEAST_ROOM // 2)
-    for entry in reversed(entries):
-        if entry is pinned and pinned not in kept[-1:]:
-            kept.append(entry)
-            continue
-        fitted = _within(entry, longest)
-        if fitted.tokens > room:
-            break
-        if fitted is not entry:
-            short.add(fitted)
-        room -= fitted.tokens
-        kept.append(fitted)
-    kept.reverse()
-    cut = excerpt.has_older or len(kept) < len(entries)
-    if cut and len(kept) >= 8:
-        # Start at the lowest rank in the oldest quarter. That choice holds for many turns as the room
-        # grows, so the request keeps its prefix and the provider's prompt cache keeps hitting.
-        del kept[: min(range(len(kept) // 4), key=lambda index: kept[index].rank)]
-    shortened += len(short.intersection(kept))
-    return _with_task(kept, pinned, repeat) if pinned else kept, cut, shortened
+def _shortened(turns: Sequence[Turn], room: int) -> list[Turn]:
+    """`turns` in `room` tokens. Short texts stay whole, and the long ones share what is left."""
+    room -= sum(_tokens_of({**turn, "content": ""}) for turn in turns)
+    short = list(turns)
+    places = sorted(
+        (n for n, turn in enumerate(turns) if turn["content"]), key=lambda n: _tokens_of(turns[n])
+    )
+    for done, place in enumerate(places):
+        content = shorten(turns[place]["content"], max(room // (len(places) - done), _LEAST_ROOM // 2))
+        short[place] = {**turns[place], "content": content}
+        room -= estimate_tokens(content)
+    return short
 
 
-def _with_task(entries: list[Entry], task: Entry, repeat: bool) -> list[Entry]:
-    if entries and _is_task(entries[-1], task.message):
-        return entries
-    if repeat:
-        return [*entries, task]
-    return entries if any(_is_task(entry, task.message) for entry in entries) else [task, *entries]
+def _tokens_of(turn: Turn) -> int:
+    return estimate_tokens(f"{turn['content'] or ''}{turn.get('tool_calls', '')}")
 
 
-def _is_task(entry: Entry, task: Message) -> bool:
-    # Files strip a message's outer whitespace, so the stored task may differ by that.
-    message = entry.message
-    return message.agent_name == task.agent_name and message.content.strip() == task.content.strip()
-
-
-def _within(entry: Entry, tokens: int) -> Entry:
-    if entry.tokens <= tokens:
-        return entry
-    content = _shorten(entry.message.content, tokens - len(entry.message.agent_name))
-    return Entry(replace(entry.message, content=content))
-
-
-def _shorten(text: str, tokens: int) -> str:
-    keep = len(text)
-    while True:
-        head, tail = keep * 2 // 3, keep // 3
-        gap = f"\n[{len(text) - head - tail:,} characters left out]\n"
-        short = text[:head] + gap + text[len(text) - tail :]
-        size = estimate_tokens(short)
-        if size <= tokens or not keep:
-            return short
-        keep = min(keep - 1, keep * max(tokens, 0) // size)
+def _left_out(fitted: Fitted, instruction_shortened: bool) -> str | None:
+    notes = ["the middle of its instruction"] if instruction_shortened else []
+    if fitted.cut:
+        count = len(fitted.entries)
+        notes.append(f"all before the newest {count:,} message{'s' * (count != 1)}")
+    if fitted.shortened:
+        notes.append(f"the middle of {fitted.shortened} long message{'s' * (fitted.shortened != 1)}")
+    return " and ".join(notes) or None

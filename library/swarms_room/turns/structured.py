@@ -28,7 +28,7 @@ class StructuredAnswer(Generic[Shape]):
         schema = self._shape.model_json_schema()
         wanted = f"Reply with one JSON object that follows this schema:\n{json.dumps(schema)}"
         brief = replace(brief, instruction=f"{brief.instruction}\n\n{wanted}")
-        reply = await turn.answer(brief, schema)
+        reply = await turn.call(brief, schema=schema)
         if fault := self._accept(reply.text):
             again = f"That reply cannot be used: {fault}. Reply again, with only the JSON object."
             reply = await turn.call(brief, follow_up(reply.text, again), schema)

@@ -1,17 +1,19 @@
 """One agent answers once: its model calls, their retries, and the text as it streams."""
 
 import asyncio
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 from ..backoff import Backoff
-from ..errors import BadReply, ContextOverflow, ModelUnavailable
+from ..errors import BadReply, ContextOverflow, ModelError, ModelUnavailable
 from ..events import Event, HistoryCut, Spent, TextAdded, TurnRestarted
 from ..marks import Mark
 from ..messages import MAX_CONTENT_CHARS, Usage, new_id
 from ..models.base import Completion, Endpoint, Model, ModelInfo, Request
 from ..profile import Profile
+from ..tools import Tool
+from .acting import ToolRunner
 from .budget import Budget
 from .history import estimate_tokens
 from .labels import LabelStripper
@@ -24,6 +26,7 @@ _USUAL_REPLY_TOKENS = 1024
 _REPLY_ROOM = 4096
 _OVERFLOW_TRIES = 6
 _REVISE = "Improve your answer above. Reply with the whole improved answer and nothing else."
+_NO_MORE_TOOLS = "\n\n(No more tool calls are allowed. Give your answer now.)"
 
 # What providers have shown to be too long, so that the next turn does not find it out again.
 _learned_windows: dict[tuple[str, str | None], int] = {}
@@ -57,116 +60,189 @@ def reply_room(agent: Profile, window: int) -> int:
     return min(agent.max_tokens, window // 2) if agent.max_tokens else min(_REPLY_ROOM, window // 4)
 
 
+@dataclass(frozen=True, slots=True)
+class Stage:
+    """What all the turns of a run share."""
+
+    budget: Budget
+    tools: ToolRunner
+    emit: Callable[[Event], None]
+    images: Sequence[str]
+
+
+@dataclass(frozen=True, slots=True)
+class _Question:
+    """What one model call asks, before it is cut to a window."""
+
+    brief: Brief
+    follow_ups: Sequence[Turn]
+    schema: Mapping[str, Any] | None = None
+    tools: Sequence[Mapping[str, Any]] = ()
+
+
 class AgentTurn:
     def __init__(
-        self,
-        agent: Profile,
-        speaker: str,
-        system: str | None,
-        model: Model,
-        budget: Budget,
-        emit: Callable[[Event], None],
-        stream: bool,
+        self, agent: Profile, speaker: str, system: str | None, model: Model, stage: Stage, stream: bool
     ) -> None:
         self.id = new_id()
         self.agent = agent
         self.speaker = speaker
         self._system = system
         self._model = model
-        self._budget = budget
-        self._emit = emit
+        self._stage = stage
+        self._emit = stage.emit
         self._stream = stream
         self._shown: list[str] = []
+        self._draft = ""
         self._usages: list[Usage] = []
         self._cut_reported = False
 
-    async def answer(self, brief: Brief, schema: Mapping[str, Any] | None = None) -> Reply:
-        """The answer after the agent's loops. A structured answer takes one."""
-        reply = await self.call(brief, schema=schema)
-        for _ in range(1, 1 if schema else self.agent.max_loops):
+    async def answer(self, brief: Brief) -> Reply:
+        """The answer, after the agent's tool calls and revisions."""
+        tools = await self._stage.tools.tools_of(self.agent) if self.agent.tools else {}
+        steps: list[Turn] = []
+        reply = await self._act(brief, steps, tools)
+        for _ in range(1, self.agent.max_loops):
+            self._draft = reply.text
             self._restart("revising")
-            reply = await self.call(brief, follow_up(reply.text, _REVISE))
+            steps += follow_up(reply.text, _REVISE)
+            reply = await self._act(brief, steps, tools)
         return reply
 
+    async def call(
+        self, brief: Brief, follow_ups: Sequence[Turn] = (), schema: Mapping[str, Any] | None = None
+    ) -> Reply:
+        """One reply, with no tools and no revision."""
+        completion = await self._complete(_Question(brief, follow_ups, schema))
+        return self._reply(completion.text, completion.marks)
+
     def partial(self, mark: Mark) -> Reply | None:
-        """What has streamed so far, if anything has."""
-        text = "".join(self._shown).strip()
+        """The last whole draft, or else what has streamed so far, if there is either."""
+        text = self._draft or self._streamed()
         return self._reply(text, (mark, *self._model.marks)) if text else None
 
-    async def call(
-        self, brief: Brief, extra: list[Turn] | None = None, schema: Mapping[str, Any] | None = None
-    ) -> Reply:
-        """One reply, after as many tries as can help. `extra` turns follow the room's."""
-        agent, extra = self.agent, extra or []
+    async def _act(self, brief: Brief, steps: list[Turn], tools: Mapping[str, Tool]) -> Reply:
+        """Call the model until it answers, adding its tool calls and their results to `steps`."""
+        question = _Question(brief, steps, tools=[tool.definition() for tool in tools.values()])
+        completion = await self._complete(question)
+        for rounds_left in reversed(range(self.agent.max_tool_rounds)):
+            if not completion.tool_calls:
+                break
+            self._restart("using tools")
+            self._stage.budget.check()  # No tool acts unless the model can be told the result.
+            steps += await self._stage.tools.round(self.agent, self.speaker, self.id, tools, completion)
+            if not rounds_left:
+                steps[-1]["content"] += _NO_MORE_TOOLS
+            completion = await self._complete(question)
+        if completion.tool_calls:
+            rounds = self.agent.max_tool_rounds
+            raise BadReply(f"{self.speaker} gave no answer within max_tool_rounds ({rounds}).")
+        return self._reply(completion.text, completion.marks)
+
+    async def _complete(self, question: _Question) -> Completion:
+        """From the agent's model, or else from the first of its fallbacks that answers."""
+        agent = self.agent
+        for fallback in self.agent.fallbacks():
+            try:
+                return await self._persist(agent, question)
+            except ModelError as error:
+                self._restart(f"trying {fallback.model_name}: {error}")
+                agent = fallback
+        try:
+            return await self._persist(agent, question)
+        except ModelUnavailable:
+            if text := self._streamed():
+                return Completion(text, Usage(), (Mark.DROPPED, *self._model.marks))
+            raise
+
+    async def _persist(self, agent: Profile, question: _Question) -> Completion:
+        """From one model, after as many tries as can help."""
         info = await self._model.info(agent.endpoint)
+        window = window_of(agent, info)
         backoff, retries, overflows = Backoff(0.5, 20.0), 0, 0
         while True:
-            window = window_of(agent, info)
-            kept = reply_room(agent, window)
-            extra_tokens = sum(estimate_tokens(str(turn)) for turn in extra)
-            prompt = await build_prompt(agent.agent_name, self._system, brief, window - kept - extra_tokens)
-            if prompt.left_out and not self._cut_reported:
-                self._cut_reported = True
-                detail = (
-                    f"To fit a window of {window:,} tokens, {self.speaker} did not read {prompt.left_out}."
-                )
-                self._emit(HistoryCut(self.id, self.speaker, detail))
-            request = Request(
-                agent.endpoint,
-                [*prompt.turns, *extra],
-                agent.agent_name,
-                agent.temperature,
-                agent.max_tokens and min(kept, info.max_output or kept),
-                schema,
-                timeout=agent.timeout,
-                extra=agent.llm_args or {},
-            )
+            request, prompt = await self._request(agent, question, window, info)
             try:
-                return await self._attempt(request, prompt, info)
+                completion = await self._attempt(request, prompt, info)
             except ContextOverflow as error:
                 overflows += 1
-                if overflows == _OVERFLOW_TRIES:
-                    _learned_windows.pop(_model_key(agent.endpoint), None)
-                    raise
-                sent = prompt.tokens + extra_tokens
                 told = error.window if error.window and error.window < window else None
-                _learned_windows[_model_key(agent.endpoint)] = told or min(window * 2 // 3, sent * 3 // 4)
+                window = told or min(window * 2 // 3, prompt.tokens * 3 // 4)
+                if overflows == _OVERFLOW_TRIES:
+                    raise
             except ModelUnavailable as error:
                 retries += 1
                 pause = backoff.next(error.retry_after)
                 if retries > agent.retry_attempts or pause > LONGEST_RETRY_WAIT:
-                    if cut := self.partial(Mark.DROPPED):
-                        return cut
                     raise
                 self._restart(f"retrying in {pause:.1f} s: {error}")
                 await asyncio.sleep(pause)
+            else:
+                if overflows:
+                    _learned_windows[_model_key(agent.endpoint)] = window
+                return completion
 
-    async def _attempt(self, request: Request, prompt: Prompt, info: ModelInfo) -> Reply:
+    async def _request(
+        self, agent: Profile, question: _Question, window: int, info: ModelInfo
+    ) -> tuple[Request, Prompt]:
+        kept = reply_room(agent, window)
+        for_tools = estimate_tokens(str(question.tools)) if question.tools else 0
+        prompt = await build_prompt(
+            agent.agent_name,
+            self._system,
+            question.brief,
+            window - kept - for_tools,
+            question.follow_ups,
+            self._stage.images,
+        )
+        if prompt.left_out and not self._cut_reported:
+            self._cut_reported = True
+            detail = f"To fit a window of {window:,} tokens, {self.speaker} did not read {prompt.left_out}."
+            self._emit(HistoryCut(self.id, self.speaker, detail))
+        request = Request(
+            agent.endpoint,
+            prompt.turns,
+            agent.agent_name,
+            agent.temperature,
+            agent.max_tokens and min(kept, info.max_output or kept),
+            question.schema,
+            question.tools,
+            agent.timeout,
+            agent.llm_args or {},
+        )
+        return request, replace(prompt, tokens=prompt.tokens + for_tools)
+
+    async def _attempt(self, request: Request, prompt: Prompt, info: ModelInfo) -> Completion:
         stripper = LabelStripper(self.agent.agent_name, prompt.speakers - {self.agent.agent_name})
         on_text = (lambda chunk: self._show(stripper.feed(chunk))) if self._stream else None
         expected = min(request.max_tokens or _USUAL_REPLY_TOKENS, _USUAL_REPLY_TOKENS)
-        price = prompt.tokens * (info.input_price or 0.0) + expected * (info.output_price or 0.0)
-        async with self._budget.call(prompt.tokens + expected, price):
+        async with self._stage.budget.call(prompt.tokens + expected, _price(info, prompt.tokens, expected)):
             try:
                 completion = await self._model.complete(request, on_text)
             except BaseException:
                 if self._shown:  # A reply that was broken off is paid for all the same.
-                    self._record(Completion("".join(self._shown), Usage()), prompt)
+                    self._record(Completion(self._streamed(), Usage()), prompt, info)
                 raise
-            self._record(completion, prompt)
+            self._record(completion, prompt, info)
         self._show(stripper.rest())
         text = stripper.strip(completion.text)
-        if not text:
+        calls = completion.tool_calls if request.tools else ()
+        if not text and not calls:
             why = f" ({completion.marks[0]})" if completion.marks else ""
             raise BadReply(f"{request.endpoint.model_name} gave an empty reply{why}.")
-        return self._reply(text, completion.marks)
+        return Completion(text, completion.usage, completion.marks, calls)
 
-    def _record(self, completion: Completion, prompt: Prompt) -> None:
+    def _record(self, completion: Completion, prompt: Prompt, info: ModelInfo) -> None:
         usage = completion.usage
         self._usages.append(usage)
         if usage.input_tokens is None:  # The caps must hold for a server that reports nothing.
-            usage = replace(usage, input_tokens=prompt.tokens, output_tokens=estimate_tokens(completion.text))
-        self._emit(Spent(self._budget.record(usage)))
+            written = estimate_tokens(completion.text)
+            cost = _price(info, prompt.tokens, written) or usage.cost
+            usage = replace(usage, input_tokens=prompt.tokens, output_tokens=written, cost=cost)
+        self._emit(Spent(self._stage.budget.record(usage)))
+
+    def _streamed(self) -> str:
+        return "".join(self._shown).strip()
 
     def _show(self, text: str) -> None:
         if text:
@@ -190,13 +266,18 @@ class AgentTurn:
             values = [getattr(usage, name) for usage in self._usages]
             return None if not values or None in values else sum(values)
 
-        model = next((usage.model for usage in self._usages if usage.model), self.agent.endpoint.model_name)
+        models = (usage.model for usage in reversed(self._usages) if usage.model)
+        model = next(models, self.agent.endpoint.model_name)
         return Usage(model, *map(total, ("input_tokens", "output_tokens", "cost", "seconds")))
 
 
 def follow_up(answer: str, request: str) -> list[Turn]:
     """Turns that show an agent its own answer and ask something more of it."""
     return [{"role": "assistant", "content": answer}, {"role": "user", "content": request}]
+
+
+def _price(info: ModelInfo, tokens_in: int, tokens_out: int) -> float:
+    return tokens_in * (info.input_price or 0.0) + tokens_out * (info.output_price or 0.0)
 
 
 def _model_key(endpoint: Endpoint) -> tuple[str, str | None]:
