@@ -187,10 +187,11 @@ class GraphWorkflow(Structure):
 
     def add_edge(self, source: Node | Edge, target: Node | None = None) -> None:
         if isinstance(source, Edge):
-            source, target = source.source, source.target
-        if target is None:
+            self.add_parallel_chain([source.source], [source.target])
+        elif target is None:
             raise InputError("An edge needs a source and a target.")
-        self.add_parallel_chain([source], [target])
+        else:
+            self.add_parallel_chain([source], [target])
 
     def add_edges_from_source(self, source: Node, targets: Sequence[Node]) -> None:
         self.add_parallel_chain([source], targets)

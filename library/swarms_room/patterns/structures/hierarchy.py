@@ -1,5 +1,6 @@
 """HierarchicalSwarm: a director gives orders, workers report, and the director sums up."""
 
+import json
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import KW_ONLY, dataclass, field, replace
@@ -15,7 +16,7 @@ from ...turns.turn import Reply
 from ..definition import LOOPS, Option, Plan, pattern
 from .base import Structure
 from .jobs import Job, as_list, most_jobs
-from .orders import orders_shape, report_shape
+from .orders import Orders, orders_shape, report_shape
 from .roles import Role
 from .steps import room_without, roster, side_by_side
 
@@ -25,7 +26,8 @@ _JUDGE = Role("JudgeAgent", "You judge a team's work strictly and fairly.")
 _PLAN = "Your team:\n{team}\n\nWrite a short plan for the task. Give no orders yet."
 _ORDERS = (
     "Your team:\n{team}\n\n{ask} Each order is for one agent and says all that it has to do. "
-    "Its depends_on lists the other agents whose reports it needs first, and is usually empty."
+    "Its depends_on lists the other agents whose reports it needs first, and is usually empty. "
+    'The form, shown with one entry: {{"plan": "How to go about it.", "orders": [{example}]}}'
 )
 _FIRST = "Give a short plan, and the fewest orders that get the task done."
 _FURTHER = "Give orders for what is still missing or weak, or none if the task is done."
@@ -53,8 +55,11 @@ class _Team:
     async def order(self, workers: Sequence[Profile], ask: str, least: int) -> list[Job]:
         """Have the director give at least `least` orders, and post them."""
         names = tuple(worker.agent_name for worker in workers)
-        instruction = _ORDERS.format(team=roster(workers), ask=ask)
-        orders, reply = await self.run.ask_for(orders_shape(names, least), self.director, instruction)
+        example = {"agent_name": names[0], "task": "Answer the question.", "depends_on": []}
+        instruction = _ORDERS.format(team=roster(workers), ask=ask, example=json.dumps(example))
+        orders, reply = await self.run.ask_for(
+            orders_shape(names, least), self.director, instruction, check=Orders.check
+        )
         jobs = orders.jobs()
         if jobs:
             self._directives.append(await self.run.say(replace(reply, text=as_list(orders.plan, jobs))))

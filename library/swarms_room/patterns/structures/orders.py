@@ -3,9 +3,9 @@
 import re
 from collections.abc import Sequence
 from functools import lru_cache, partial
-from typing import Annotated, Self
+from typing import Annotated
 
-from pydantic import AfterValidator, Field, model_validator
+from pydantic import AfterValidator, Field
 
 from .jobs import Job, link, most_jobs
 from .shapes import Shape, one_of, text_field, texts_field
@@ -21,10 +21,9 @@ class Orders(Shape):
     plan: str = text_field(500, optional=True)
     orders: Sequence[Order]
 
-    @model_validator(mode="after")
-    def _can_be_carried_out(self) -> Self:
+    def check(self) -> None:
+        """Raises `ValueError` for dependencies that cannot be met."""
         self.jobs()
-        return self
 
     def jobs(self) -> list[Job]:
         jobs = [Job(order.agent_name, order.task) for order in self.orders]

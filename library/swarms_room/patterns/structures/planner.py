@@ -2,9 +2,8 @@
 
 from dataclasses import dataclass, replace
 from functools import lru_cache
-from typing import Self
 
-from pydantic import Field, model_validator
+from pydantic import Field
 
 from ...errors import ModelError, ModelUnavailable
 from ...messages import Message
@@ -27,6 +26,10 @@ _PLAN = (
     "description must say all that is needed. Priority runs from 0 to 3 (critical). "
     "depends_on_titles lists the other tasks whose results it needs, and is usually empty."
 )
+_EXAMPLE = (
+    ' The form, shown with one entry: {"plan": "How to go about it.", "tasks": [{"title": "Answer", '
+    '"description": "Answer the question.", "priority": 1, "depends_on_titles": []}]}'
+)
 _VERDICT = (
     "The state of the tasks:\n{status}\n\nJudge whether the work meets the goal, and score it from 0 to 10. "
     "If it does not, name the gaps and what to do next. Ask for a fresh start only if the work is of no use."
@@ -44,10 +47,9 @@ class _Tasks(Shape):
     plan: str = text_field(500, optional=True)
     tasks: list[_Task]
 
-    @model_validator(mode="after")
-    def _can_be_done(self) -> Self:
+    def check(self) -> None:
+        """Raises `ValueError` for dependencies that cannot be met."""
         self.jobs()
-        return self
 
     def jobs(self) -> list[Job]:
         jobs = [Job(_one_line(task.title), task.description, task.priority) for task in self.tasks]
@@ -86,7 +88,10 @@ async def _plan(
     run: Run, planner: Profile, reads: list[Message], goal: str, most: int, depth: int
 ) -> list[Job]:
     """Post a plan and return its jobs. While `depth` lasts, a critical task gets a plan of its own."""
-    tasks, reply = await run.ask_for(_tasks_shape(most), planner, _PLAN.format(goal=goal), reads=reads)
+    instruction = _PLAN.format(goal=goal) + _EXAMPLE
+    tasks, reply = await run.ask_for(
+        _tasks_shape(most), planner, instruction, reads=reads, check=_Tasks.check
+    )
     jobs = tasks.jobs()
     await run.say(replace(reply, text=as_list(tasks.plan, jobs)))
     for whole in [job for job in jobs if job.priority == _CRITICAL and depth > 1]:
