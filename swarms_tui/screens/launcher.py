@@ -11,7 +11,7 @@ from textual.binding import Binding
 from textual.containers import Horizontal, Vertical, VerticalScroll
 from textual.suggester import Suggester
 from textual.widget import Widget
-from textual.widgets import Button, Input, OptionList, Static, TextArea
+from textual.widgets import Button, Checkbox, Input, OptionList, Static, TextArea
 
 from swarms_room import Option, Pattern, Plan, SwarmsRoomError, printable, printable_line
 
@@ -45,20 +45,38 @@ class _Task(TextArea):
             await self.run_action("screen.start")
 
 
+class _Flag(Checkbox, inherit_bindings=False):
+    BINDINGS = [Binding("space", "toggle_button")]
+    BUTTON_INNER = "✓"
+
+
+def _control(option: Option, value: str) -> Input | Checkbox:
+    if isinstance(option.default, bool):
+        return _Flag(Text(printable_line(option.label)), value.lower() == "true", compact=True)
+    return line_input(value, option.hint)
+
+
+def _hint(option: Option) -> str:
+    if isinstance(option.default, bool):
+        return f"Space switches it. {option.hint}"
+    return f"{' or '.join(option.choices)}. {option.hint}" if option.choices else option.hint
+
+
 class Launcher(Dialog[str]):
     """Fills in the `Launch` that it is given. Answers `start`, or `setup` to set up a model first."""
 
     DEFAULT_CSS = """
     Launcher #box { width: 76; padding: 0 1; }
-    Launcher.-any #box { width: 108; height: 30; }
+    Launcher.-any #box { width: 108; height: 34; }
     Launcher #columns, Launcher #form { height: auto; }
     Launcher.-any #columns, Launcher.-any #form { height: 1fr; }
-    Launcher #patterns { width: 21; height: 100%; padding: 0; margin-right: 1; }
-    Launcher #form { width: 1fr; padding-left: 1; }
+    Launcher #patterns { width: 21; height: 100%; padding: 1 0 0 0; }
+    Launcher #form { width: 1fr; padding: 0 1; }
     Launcher #about { margin: 1 0; }
     Launcher #options { height: auto; }
-    Launcher _Task { height: 3; margin-bottom: 1; }
-    Launcher #roles { margin: 0 0 1 14; }
+    Launcher .label { width: 16; padding-right: 1; }
+    Launcher _Task { height: 2; padding: 0; margin-bottom: 1; }
+    Launcher #roles { margin: 0 0 1 16; }
     Launcher #verdict { margin: 1 1 0 1; }
     Launcher .buttons { margin: 0 1 0 0; }
     """
@@ -81,7 +99,7 @@ class Launcher(Dialog[str]):
         self._save_cast = save_cast
         self._task_area = _Task(printable(launch.task), compact=True, highlight_cursor_line=False)
         self._cast = Input(id="cast", compact=True, suggester=_NextName(launch.names), select_on_focus=False)
-        self._fields: dict[Input, Option] = {}
+        self._fields: dict[Input | Checkbox, Option] = {}
         self._about, self._roles, self._verdict = Static(id="about"), Static(id="roles"), Static(id="verdict")
         self._options = Vertical(id="options")
         self._setup, self._start = button("Set up a model", "setup"), button("Run", "start", primary=True)
@@ -128,19 +146,25 @@ class Launcher(Dialog[str]):
         self._about.update(Text("\n").join(lines))
         self._cast.value = printable_line(launch.cast)
         self._cast.cursor_position = len(self._cast.value)
-        self._fields = {line_input(launch.value(option), option.hint): option for option in pattern.options}
+        self._fields = {_control(option, launch.value(option)): option for option in pattern.options}
         async with self._options.batch():
             await self._options.remove_children()
-            await self._options.mount_all(field(option.label, box) for box, option in self._fields.items())
+            await self._options.mount_all(
+                field(option.label if isinstance(box, Input) else "", box)
+                for box, option in self._fields.items()
+            )
         self._check()
 
     @on(Input.Changed)
+    @on(Checkbox.Changed)
     @on(TextArea.Changed)
     def _check(self) -> Plan | None:
         launch, ink = self._launch, self.ink
         launch.task, launch.cast = self._task_area.text, self._cast.value
         for box, option in self._fields.items():
-            if launch.options.get(option.key) is None and not box.has_focus:
+            if isinstance(box, Checkbox):
+                launch.options[option.key] = str(box.value)
+            elif option.suggest and option.key not in launch.options and not box.has_focus:
                 box.value = launch.value(option)  # A suggested flow follows the cast until it is edited.
             elif box.value != launch.value(option):
                 launch.options[option.key] = box.value
@@ -192,10 +216,8 @@ class Launcher(Dialog[str]):
         )
 
     def on_descendant_focus(self, event: events.DescendantFocus) -> None:
-        if isinstance(event.widget, Input) and (option := self._fields.get(event.widget)):
-            self.query_one("#box").border_subtitle = Text(printable_line(option.hint or self._titles[1]))
-        else:
-            self.query_one("#box").border_subtitle = self._titles[1]
+        hint = next((_hint(option) for box, option in self._fields.items() if box is event.widget), "")
+        self.query_one("#box").border_subtitle = Text(printable_line(hint or self._titles[1]))
 
     @on(Input.Submitted)
     @on(OptionList.OptionSelected)
