@@ -1,0 +1,3 @@
+from tests.support.fake_model import fake_model
+
+__all__ = ["fake_model"]
