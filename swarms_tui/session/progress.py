@@ -40,6 +40,8 @@ class Progress:
     pattern: str
     plan: Plan | None
     agents: dict[str, AgentState] = field(default_factory=dict)
+    stages: list[list[str]] = field(default_factory=list)
+    planned_calls: int | None = None
     drafts: dict[str, Draft] = field(default_factory=dict)
     """By turn, until each is posted."""
     total: Spend = field(default_factory=Spend)
@@ -51,6 +53,8 @@ class Progress:
         match event:
             case RunStarted():
                 self.agents = dict.fromkeys(event.agents, "waiting")
+                self.stages = self.plan.stages() if self.plan else [[name] for name in event.agents]
+                self.planned_calls = calls[1] if self.plan and (calls := self.plan.calls()) else None
             case TurnStarted():
                 self._set(event.agent_name, "thinking")
                 if event.streams:
@@ -97,4 +101,8 @@ class Progress:
     def _set(self, speaker: str, state: AgentState) -> None:
         # `Analyst (layer 1/3)` is the agent `Analyst`.
         agent = speaker.rpartition(" (")[0]
-        self.agents[agent if speaker not in self.agents and agent in self.agents else speaker] = state
+        name = agent if speaker not in self.agents and agent in self.agents else speaker
+        if name not in self.agents:  # A director comes before the cast, a judge after it.
+            leads = all(other == "waiting" for other in self.agents.values())
+            self.stages.insert(0 if leads else len(self.stages), [name])
+        self.agents[name] = state

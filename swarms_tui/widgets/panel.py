@@ -1,6 +1,7 @@
 """The side panel: who is here, our agents, and how our latest run stands."""
 
 from collections.abc import Iterator
+from itertools import islice
 
 from rich.text import Text
 from textual.app import ComposeResult
@@ -74,21 +75,7 @@ class Panel(VerticalScroll, can_focus=False):
         outcome = run.ended.outcome if run.ended else "running"
         color = {"running": "accent", "done": "success", "failed": "error"}.get(outcome, "warning")
         yield self._row(ink(run.pattern, "secondary", bold=True), ink(outcome, color))
-        states = list(run.agents.items())[:_MOST_LISTED]
-        letters = {chr(ord("A") + place): state for place, (_, state) in enumerate(states[:26])}
-        if run.plan and run.plan.pattern.diagram:
-            yield Text()
-            for line in run.plan.pattern.diagram.splitlines():
-                drawn = ink(f"  {line}", "muted")
-                for letter, state in letters.items():
-                    drawn.highlight_regex(rf"\b{letter}\b", f"bold {ink.color(_STATES[state][1])}")
-                yield self._row(drawn)
-            yield Text()
-        for place, (name, state) in enumerate(states):
-            mark, color = _STATES[state]
-            letter = chr(ord("A") + place) if run.plan and place < min(len(run.plan.agents), 26) else " "
-            left = ink(f"{mark} ", color) + ink(f"{letter} ", "muted") + ink.speaker(name)
-            yield self._row(left, ink(state, color))
+        yield from islice(self._topology(ink, run), 2 * _MOST_LISTED)
         yield Text()
         yield from self._spending(ink, run)
         if run.votes:
@@ -99,15 +86,27 @@ class Panel(VerticalScroll, can_focus=False):
                 answer = ink((ballot or "abstained")[:14], "success" if won else "muted", bold=won)
                 yield self._row(ink.speaker(voter), answer)
 
+    def _topology(self, ink: Ink, run: Progress) -> Iterator[Text]:
+        """Work flows down. The agents of one stage share a bracket."""
+        for number, stage in enumerate(run.stages):
+            if number:
+                yield ink("▼", "muted")
+            brackets = "─" if len(stage) == 1 else f"╭{'├' * (len(stage) - 2)}╰"
+            for bracket, name in zip(brackets, stage, strict=True):
+                state = run.agents.get(name, "waiting")
+                mark, color = _STATES[state]
+                left = ink(f"{mark} ", color) + ink.speaker(name)
+                yield self._row(ink(f"{bracket}─", "muted") + left if stage[1:] else left, ink(state, color))
+
     def _spending(self, ink: Ink, run: Progress) -> Iterator[Text]:
         caps, total = self._session.troupe.crew.caps, run.total
-        planned = run.plan.calls() if run.plan else None
+        planned = run.planned_calls
         if planned:
             width = self.size.width - 1
-            share = 1.0 if run.ended and run.ended.outcome == "done" else total.calls / max(planned[1], 1)
+            share = 1.0 if run.ended and run.ended.outcome == "done" else total.calls / planned
             filled = min(round(share * width), width)
             yield ink("━" * filled, "accent") + ink("─" * (width - filled), "muted")
-        most = min(filter(None, (planned and planned[1], caps.calls)), default=None)
+        most = min(filter(None, (planned, caps.calls)), default=None)
         unknown = "unknown" if total.unpriced_calls and not total.cost else ""
         cost = unknown or f"${total.cost:.4f}{'+?' * bool(total.unpriced_calls)}"
         for label, spent, cap in (

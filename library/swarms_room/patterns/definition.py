@@ -77,6 +77,8 @@ class Pattern:
     """Whether the routine calls `say_task`. If not, a shared room posts the task for it."""
     calls: Callable[["Plan"], tuple[int, int]] | None = None
     """The fewest and most model calls, retries aside."""
+    stages: Callable[["Plan"], list[list[str]]] | None = None
+    """The cast's names in the order in which work flows, for drawing a run. Unless given, one stage."""
     check: Callable[["Plan"], object] | None = None
     """Raises `InputError` for a plan that cannot run."""
 
@@ -156,6 +158,9 @@ class Plan:
         tool_rounds = max((agent.max_tool_rounds for agent in self.agents if agent.tools), default=0)
         return fewest, most * (1 + tool_rounds)
 
+    def stages(self) -> list[list[str]]:
+        return self.pattern.stages(self) if self.pattern.stages else [[a.agent_name for a in self.agents]]
+
     async def execute(self, run: Run, *, always_post_task: bool = False) -> Any:
         """Run it, and return what the routine returns."""
 
@@ -181,6 +186,15 @@ def pattern(name: str | None = None, **declared: Any) -> Callable[[Routine], Pat
 def one_round(agents: Sequence[Profile]) -> int:
     """The calls that it takes for each of `agents` to answer once."""
     return sum(agent.max_loops for agent in agents)
+
+
+def one_by_one(plan: Plan) -> list[list[str]]:
+    return [[agent.agent_name] for agent in plan.agents]
+
+
+def first_then_rest(plan: Plan) -> list[list[str]]:
+    first, *rest = (agent.agent_name for agent in plan.agents)
+    return [[first], rest] if rest else [[first]]
 
 
 def exactly(calls: int) -> tuple[int, int]:

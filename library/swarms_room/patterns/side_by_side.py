@@ -14,7 +14,7 @@ from ..profile import Profile
 from ..run import Run
 from ..turns.budget import Caps
 from .calling import AgentList, flatten, run_plan
-from .definition import Pattern, Plan, exactly, one_round, pattern
+from .definition import Pattern, Plan, exactly, first_then_rest, one_round, pattern
 from .solo import answer_alone
 
 _ONLY_THE_TASK = "Nobody reads the room: each gets only its task."
@@ -81,6 +81,7 @@ PYRAMID = _dealt_out(
     reads="The hub reads the room; the others get only the task.",
     diagram="B ╮   ╭ C\n  ├ A ┤\nD ╯   ╰ E",
     roles=("hub", "spoke"),
+    stages=first_then_rest,
     many_tasks=True,
     calls=lambda plan: exactly(one_round(plan.agents) * len(plan.tasks)),
 )

@@ -12,7 +12,7 @@ from ..profile import Profile
 from ..run import Run
 from ..turns.budget import Caps
 from .calling import AgentList, flatten, run_plan
-from .definition import LOOPS, exactly, one_round, pattern
+from .definition import LOOPS, exactly, first_then_rest, one_by_one, one_round, pattern
 
 
 async def _in_turn(run: Run, agents: list[Profile], task: str, max_loops: int = 1) -> None:
@@ -36,6 +36,7 @@ ONE_TO_ONE = pattern(
     least_agents=2,
     most_agents=2,
     options=(LOOPS,),
+    stages=one_by_one,
     calls=lambda plan: exactly(one_round(plan.agents) * plan.options["max_loops"]),
 )(_in_turn)
 
@@ -46,6 +47,7 @@ BROADCAST = pattern(
     diagram="   ╭─▶ B\nA ─┼─▶ C\n   ╰─▶ D",
     roles=("sender", "receiver"),
     least_agents=2,
+    stages=first_then_rest,
     calls=lambda plan: exactly(one_round(plan.agents)),
 )(_in_turn)
 
@@ -63,6 +65,7 @@ CIRCULAR = pattern(
     reads="All read the room, which carries over from task to task.",
     diagram="A ─▶ B\n▲    ▼\nD ◀─ C",
     many_tasks=True,
+    stages=one_by_one,
     calls=lambda plan: exactly(one_round(plan.agents) * len(plan.tasks)),
 )(_in_a_ring)
 

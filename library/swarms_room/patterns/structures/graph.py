@@ -67,6 +67,7 @@ def _graph_of(plan: Plan) -> _Graph:
     ),
     posts_task=False,
     calls=lambda plan: exactly(one_round(plan.agents) * plan.options["max_loops"]),
+    stages=lambda plan: _graph_of(plan).layers,
     check=_graph_of,
 )
 async def graph_workflow(

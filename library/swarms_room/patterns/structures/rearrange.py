@@ -62,6 +62,7 @@ def _calls(plan: Plan) -> tuple[int, int]:
         TEAM_AWARENESS,
     ),
     calls=_calls,
+    stages=lambda plan: with_names(parse_flow(plan.options["flow"]), [a.agent_name for a in plan.agents]),
     check=lambda plan: _steps(plan.agents, plan.options["flow"]),
 )
 async def agent_rearrange(

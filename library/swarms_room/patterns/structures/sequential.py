@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from ...profile import Profile
 from ...run import Run
-from ..definition import LOOPS, exactly, one_round, pattern
+from ..definition import LOOPS, exactly, one_by_one, one_round, pattern
 from .base import Structure
 from .rearrange import TEAM_AWARENESS, follow
 
@@ -14,6 +14,7 @@ from .rearrange import TEAM_AWARENESS, follow
     reads="Each reads the room, with the answers before its own.",
     diagram="A ─▶ B ─▶ C",
     options=(LOOPS, TEAM_AWARENESS),
+    stages=one_by_one,
     calls=lambda plan: exactly(one_round(plan.agents) * plan.options["max_loops"]),
 )
 async def sequential_workflow(
