@@ -1,7 +1,7 @@
 """From the config to the library's agents and caps."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
 
 import swarms_room
@@ -63,8 +63,30 @@ def build_agent(config: Config, agent: AgentConfig) -> "swarms_room.Agent":
         temperature=agent.temperature,
         max_tokens=agent.max_tokens,
         context_length=agent.context_length,
+        tools=[_tool_server(config, name) for name in dict.fromkeys(agent.mcp_servers)] or None,
         print_on=False,
     )
+
+
+def _tool_server(config: Config, name: str) -> "swarms_room.McpServer":
+    server = config.mcp_servers[name]
+    passed = {variable: os.environ[variable] for variable in server.env if variable in os.environ}
+    return swarms_room.McpServer(name, server.command, server.args, passed)
+
+
+def only_allowed_tools(
+    config: Config, report: Callable[[str], None]
+) -> Callable[["swarms_room.Profile", str, str], Awaitable[bool]]:
+    """A crew's `approve`, for when there is nobody to ask."""
+    allowed = {agent.agent_name: agent.allowed_tools for agent in agent_configs(config)}
+
+    async def approve(agent: "swarms_room.Profile", tool: str, _arguments: str) -> bool:
+        if tool in allowed.get(agent.agent_name, ()):
+            return True
+        report(f"Refused: {tool} is not in {agent.agent_name}'s allowed_tools.")
+        return False
+
+    return approve
 
 
 def pick_agents(config: Config, names: Sequence[str]) -> list[AgentConfig]:

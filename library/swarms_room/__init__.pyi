@@ -112,7 +112,9 @@ from .patterns.turn_taking import circular_swarm as circular_swarm
 from .patterns.turn_taking import one_to_one as one_to_one
 from .patterns.turn_taking import one_to_three as one_to_three
 from .profile import Profile as Profile
+from .room.bookmark import Bookmark as Bookmark
 from .room.crew import Crew as Crew
+from .room.hosting.host import Host as Host
 from .room.news import Arrived as Arrived
 from .room.news import Company as Company
 from .room.news import LinkChanged as LinkChanged

@@ -2,7 +2,10 @@
 
 import re
 import unicodedata
+from collections.abc import Iterable
 from functools import lru_cache
+
+from .errors import InputError
 
 # Latin, Greek and Cyrillic accents only: in other scripts a mark can be what makes the word.
 # U+17B4 and U+17B5 are marks that draw nothing.
@@ -22,6 +25,14 @@ def skeleton(name: str) -> str:
     key = _without_accents(skeleton_key(bare, digit_policy="tr39"))
     # "I" looks like "l", and case does not count, so "i" has to join them.
     return key.replace("i", "l").replace("m", "rn")
+
+
+def check_not_people(agent_names: Iterable[str], people: Iterable[str]) -> None:
+    """Refuse an agent that could be taken for a person."""
+    by_look = {skeleton(name): name for name in people}
+    for name in agent_names:
+        if person := by_look.get(skeleton(name)):
+            raise InputError(f"The agent {name!r} has the name of {person!r}, a person here.")
 
 
 def _without_accents(text: str) -> str:

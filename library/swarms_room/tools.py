@@ -6,7 +6,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from contextlib import AbstractAsyncContextManager, closing
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any, Self, cast
 
 from .bridge import Worker
 from .errors import InputError, ModelError, SwarmsRoomError
@@ -44,7 +44,7 @@ class Tool:
 
         name = name or getattr(function, "__name__", "")
         try:
-            adapter: TypeAdapter[Any] = TypeAdapter(function)
+            adapter: TypeAdapter[Any] = TypeAdapter(cast(Any, function))
             parameters = adapter.json_schema()
         except (PydanticUserError, NameError) as error:
             cause = str(error).partition("\n")[0].partition(". ")[0]

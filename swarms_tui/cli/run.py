@@ -7,6 +7,7 @@ import click
 import swarms_room
 from swarms_room import InputError, room_name
 
+from .exits import note
 from .options import Amount, config_option, json_option, name_option, open_given, room_option, uri_argument
 from .patterns import explain, flag
 from .post import author, given_text
@@ -80,7 +81,7 @@ def run(
       swarms-tui run one_to_one chat.db#ads --agents Writer,Editor --task "A tagline" --max-loops 2
       git diff | swarms-tui run MajorityVoting chat.db --agents review --task - --json
     """
-    from ..agents import caps
+    from ..agents import caps, only_allowed_tools
     from ..config import load_config
     from .running import run_in_room
 
@@ -91,6 +92,7 @@ def run(
     limits = caps(config)
     crew = swarms_room.Crew(
         model=swarms_room.ScriptedModel() if scripted else None,
+        approve=only_allowed_tools(config, note),
         caps=replace(
             limits,
             calls=max_calls or limits.calls,

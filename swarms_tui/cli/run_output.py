@@ -27,11 +27,11 @@ from .lines import indented, speaker, write
 def print_finished(event: Event) -> None:
     if isinstance(event, Posted):
         write(f"{speaker(event.message.agent_name)}{indented(event.message.content)}\n")
-    elif text := _aside(event):
+    elif text := aside(event):
         note(text)
 
 
-def _aside(event: Event) -> str | None:
+def aside(event: Event) -> str | None:
     """What the person should know that is not a post."""
     match event:
         case TurnFailed():
@@ -85,7 +85,7 @@ class LiveTurns:
             case RunEnded():
                 for block in self._queue:
                     block.finished = True
-        if text := _aside(event):
+        if text := aside(event):
             self._queue.append(_Block(None, [text]))
         self._print_what_is_ready()
 

@@ -4,9 +4,10 @@ import asyncio
 import signal
 import sys
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import closing, suppress
 
 from swarms_room import (
+    CommsChannel,
     Crew,
     Event,
     News,
@@ -21,6 +22,7 @@ from swarms_room import (
     event_to_dict,
 )
 
+from ..machine_live import MachineLive
 from .exits import Exit, Failure, note
 from .lines import json_line, write
 from .run_output import LiveTurns, print_finished
@@ -32,7 +34,9 @@ def run_in_room(store: Store, room: str, me: str, crew: Crew, plan: Plan, as_jso
     show = _print_json if as_json else LiveTurns().show if sys.stdout.isatty() else print_finished
 
     async def join_and_run() -> RunEnded:
-        return await _Runner(store, room, me, crew, show).see_through(plan)
+        with closing(MachineLive()) as machine:
+            spare = machine.channel(store.room_uri(room))
+            return await _Runner(store, room, me, crew, show, spare).see_through(plan)
 
     ended = asyncio.run(join_and_run())
     if ended.outcome != "done":
@@ -44,9 +48,11 @@ def _print_json(event: Event) -> None:
 
 
 class _Runner:
-    def __init__(self, store: Store, room: str, me: str, crew: Crew, show: Callable[[Event], None]) -> None:
+    def __init__(
+        self, store: Store, room: str, me: str, crew: Crew, show: Callable[[Event], None], spare: CommsChannel
+    ) -> None:
         self._loop = asyncio.get_running_loop()
-        self._room = Room(store, room, me, self._on_news, crew=crew, client="run")
+        self._room = Room(store, room, me, self._on_news, crew=crew, client="run", spare_live=spare)
         self._show = show
         self._trouble: Exception | None = None
         self._outbox_moved = asyncio.Event()

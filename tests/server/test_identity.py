@@ -1,5 +1,6 @@
 """Nobody can pass for another person."""
 
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 import pytest
@@ -121,3 +122,19 @@ def test_knowing_a_leases_holder_is_not_enough_to_take_or_end_it(ana, bo):
     assert not bo.live.claim("mention", "process", 60)
     ana.live.release("mention", "process")
     assert bo.live.claim("mention", "process", 60)
+
+
+def test_posts_that_share_a_commit_are_each_judged_and_answered_alone(ana, bo):
+    def post(number):
+        channel, name = [(ana, "Ana"), (bo, "Bo"), (bo, "Ana")][number % 3]
+        try:
+            return channel.append(Message(name, str(number)))
+        except ChannelRefused:
+            return None
+
+    with ThreadPoolExecutor(12) as pool:
+        answers = list(pool.map(post, range(120)))
+    assert [answer and (answer.agent_name, answer.content) for answer in answers] == [
+        [("Ana", str(number)), ("Bo", str(number)), None][number % 3] for number in range(120)
+    ]
+    assert set(ana.scan()) == set(answers) - {None}

@@ -19,7 +19,8 @@ def flatten(agents: AgentList | None) -> list[Profile]:
     """A list of agents, or of lists of them, as one list."""
     if isinstance(agents, Profile):
         raise InputError("Give the agents as a list.")
-    return [agent for item in agents or () for agent in (item if isinstance(item, list | tuple) else [item])]
+    items: Sequence[Any] = agents or ()
+    return [agent for item in items for agent in (item if isinstance(item, list | tuple) else [item])]
 
 
 async def run_plan(

@@ -1,7 +1,9 @@
 """Runs as other members see them: from our events to signals, and from their signals to news."""
 
 import json
-from collections.abc import Collection, Iterator
+import math
+import time
+from collections.abc import Iterator
 
 from ..events import (
     Event,
@@ -55,9 +57,8 @@ class RunBroadcast:
                     self._end_reply(turn_id)
                 # A failure's reason may describe the runner's machine, so it stays there.
                 reason = "" if event.outcome == "failed" else event.reason
-                self._beacon.show(
-                    self._run_signal(outcome=event.outcome, reason=reason), _ENDED_TTL, renew=False
-                )
+                ending = self._run_signal(outcome=event.outcome, reason=reason)
+                self._beacon.show(ending, _ENDED_TTL, renew=False)
 
     def _run_signal(self, **ending: str) -> Signal:
         text = json.dumps({"pattern": self._pattern, **ending})
@@ -80,10 +81,19 @@ class RunBroadcast:
 class Onlooker:
     """Follows the signals of other processes."""
 
-    def __init__(self, member_id: str, own_runs: Collection[str]) -> None:
+    def __init__(self, member_id: str) -> None:
         self._member_id = member_id
-        self._own_runs = own_runs
+        self._own_runs: dict[str, float] = {}
+        """To the time by which the run's last signal has surely gone."""
         self.company = Company()
+
+    def own_run_started(self, run_id: str) -> None:
+        now = time.monotonic()
+        self._own_runs = {known: gone for known, gone in self._own_runs.items() if gone > now}
+        self._own_runs[run_id] = math.inf
+
+    def own_run_ended(self, run_id: str) -> None:
+        self._own_runs[run_id] = time.monotonic() + 6 * _ENDED_TTL
 
     def see(self, signals: list[Signal]) -> list[Notice]:
         """Update `company`, and say what became of each run that is no longer going."""

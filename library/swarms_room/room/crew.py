@@ -12,7 +12,7 @@ from ..profile import Profile
 from ..run import Run
 from ..turns.acting import Approve
 from ..turns.budget import Caps
-from .claims import Claim, answer_id, claimed
+from .claims import Claim, claimed
 from .link import Link
 
 DEFAULT_CAPS = Caps(calls=100, tokens=2_000_000, cost=5.0)
@@ -30,7 +30,7 @@ class Crew:
     """Asked before each tool call. Without it, every call is made."""
 
     def woken_by(self, message: Message) -> list[Profile]:
-        if message.quiet:
+        if message.quiet or hops_after(message) > self.hops:
             return []
         agents = {agent.agent_name: agent for agent in self.agents if agent.agent_name != message.agent_name}
         return [agents[name] for name in mentions(message.content, agents)]
@@ -42,6 +42,19 @@ class Crew:
             text += f" Only if you need another agent to answer, address it: {', '.join(others)}."
         return text
 
+    async def take_turn(self, run: Run, agent: Profile, mention: Message, claim: Claim) -> Message:
+        hops = hops_after(mention)
+        # The last answer that the limit allows is marked quiet, so it wakes nobody in any process.
+        run.stamp = replace(
+            run.stamp, id=claim.answer_id, reply_to=mention.key, hops=hops, quiet=hops >= self.hops
+        )
+        return await run.say(await run.ask(agent))
+
+
+def hops_after(mention: Message) -> int:
+    """The hops of an answer to it."""
+    return (mention.hops or 0) + 1 if mention.kind == "agent" else 0
+
 
 async def answer_mentions(
     crew: Crew, run: Run, link: Link, first: Message, on_answer: Callable[[Message], None]
@@ -51,15 +64,11 @@ async def answer_mentions(
     failure = None
     while waiting:
         mention, agent = waiting.popleft()
-        hops = (mention.hops or 0) + 1 if mention.kind == "agent" else 0
-        key = answer_id(mention, agent.agent_name)
-        async with claimed(link, key, run.id) as claim:
-            if claim is not Claim.OURS:
+        async with claimed(link, mention, agent.agent_name) as claim:
+            if claim.state != "ours":
                 continue
-            # The last answer that the limit allows is marked quiet, so it wakes nobody in any process.
-            run.stamp = replace(run.stamp, id=key, reply_to=mention.key, hops=hops, quiet=hops >= crew.hops)
             try:
-                answer = await run.say(await run.ask(agent))
+                answer = await crew.take_turn(run, agent, mention, claim)
             except ModelError as error:
                 failure = error
                 continue

@@ -40,6 +40,11 @@ class Link:
     async def live(self, call: Callable[[Live], T]) -> T:
         return await self.call("live", lambda channel: call(self.live_of(channel)))
 
+    @property
+    def shares_live(self) -> bool:
+        """Whether the medium itself holds live state for other processes."""
+        return self._channel is not None and self._channel.live.shared
+
     def live_of(self, channel: CommsChannel) -> Live:
         return channel.live if channel.live.shared or self._spare_live is None else self._spare_live
 

@@ -38,6 +38,11 @@ class Company:
     runs: tuple[OthersRun, ...] = ()
     replies: tuple[Signal, ...] = ()
 
+    @property
+    def agents(self) -> dict[str, Signal]:
+        """The agents that hosts and MCP clients keep here, by name. A signal's `person` runs its agent."""
+        return {signal.agent_name: signal for signal in self.here if signal.agent_name}
+
 
 @dataclass(frozen=True, slots=True)
 class Queued:

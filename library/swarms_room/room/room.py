@@ -3,58 +3,42 @@
 import asyncio
 import time
 from collections.abc import Awaitable, Callable, Sequence
-from contextlib import suppress
-from dataclasses import dataclass
 from typing import Any, Self, TypeVar
 
-from ..backoff import Backoff
 from ..channels.base import CommsChannel
 from ..channels.paging import Page
 from ..channels.store import Store
-from ..errors import ChannelUnavailable, InputError
+from ..errors import InputError
 from ..events import Event, Outcome, RunEnded
-from ..live.base import Live, Signal
+from ..live.base import Signal
+from ..lookalikes import check_not_people
 from ..mentioning import mentions, unknown_mentions
 from ..messages import Message, check_message, check_name, new_id
 from ..models.base import Model
 from ..patterns.definition import Plan
 from ..profile import Profile
 from ..run import Run
+from ..turns.budget import Caps
 from ..turns.prompt import Prompt
-from ..waking import Unwatch
 from .beacon import Beacon
+from .claims import Claim
 from .company import Onlooker, RunBroadcast
 from .crew import Crew, answer_mentions
+from .follower import Follower
 from .foresight import estimate, preview
 from .link import Link, RunChannel
 from .news import Arrived, Company, LinkChanged, News, Notice, Returned, RunNews, Sent
+from .notes import append_noted, with_notes
 from .outbox import Keeper, Outbox, describe
+from .runs import RoomRun
 
 T = TypeVar("T")
 
-FIRST_PAGE = 60
-_NEWS_PAGE = 500
+_PEOPLE_LOOKBACK = 200
 _HERE_TTL = 45.0
 _TYPING_TTL = 5.0
 _STOP_TTL = 10.0
 _CLOSING_SECONDS = 2.0
-
-
-@dataclass(eq=False)
-class RoomRun:
-    """One of our runs. `ended` is set once it is over, however it ended."""
-
-    run: Run
-    pattern: str
-    plan: Plan | None
-    task: asyncio.Task[None] | None = None
-    ended: RunEnded | None = None
-
-    async def wait(self) -> RunEnded:
-        assert self.task
-        await asyncio.wait([self.task])
-        assert self.ended
-        return self.ended
 
 
 class Room:
@@ -91,20 +75,15 @@ class Room:
         """Why the room cannot be read just now."""
         self._tell = on_news
         self._client = client
-        self._cursor = after
         self._member_id = new_id()
-        self._spare = spare_live
-        self._link = Link(lambda: store.channel(name), spare_live.live if spare_live is not None else None)
-        self._outbox = Outbox(self.uri, self._append, keeper, on_news, self._on_stored)
-        self._beacon = Beacon(self._link)
-        self._every_run_id: set[str] = set()
-        self._onlooker = Onlooker(self._member_id, self._every_run_id)
-        self._just_stored: list[Message] = []
+        self.link = Link(lambda: store.channel(name), spare_live.live if spare_live is not None else None)
+        self._outbox = Outbox(self.uri, self.append, keeper, on_news, self._on_stored)
+        self._beacon = Beacon(self.link)
+        self._onlooker = Onlooker(self._member_id)
         self._paused_run: str | None = None
         self._typed_at = 0.0
-        self._closing = self._reloading = False
-        self._changed = asyncio.Event()
-        self._follower = asyncio.create_task(self._follow())
+        self._closing = False
+        self._follower = Follower(self.link, spare_live, after, self._report, self._set_error)
 
     @property
     def company(self) -> Company:
@@ -117,13 +96,13 @@ class Room:
 
     def reload(self) -> None:
         """Bring the newest page again, as an `Arrived` with `reset` set."""
-        self._reloading = True
-        self._changed.set()
+        self._follower.reload()
 
-    def show_presence(self, here: bool = True) -> None:
-        key = f"here:{self._member_id}"
+    def show_presence(self, here: bool = True, *, agent_name: str | None = None) -> None:
+        """Our own, or that of an agent which we keep here for anyone to address."""
+        key = f"here:{agent_name or ''}:{self._member_id}"
         if here:
-            self._beacon.show(Signal(key, "here", self.me, text=self._client), _HERE_TTL)
+            self._beacon.show(Signal(key, "here", self.me, agent_name, text=self._client), _HERE_TTL)
         else:
             self._beacon.hide(key)
 
@@ -150,17 +129,39 @@ class Room:
         """Queue a post that the keeper held from an earlier process."""
         self._outbox.add(message, kept=True)
 
+    async def append(self, message: Message) -> Message:
+        """Store a post now, or raise. It does not wait in the outbox, and wakes none of the crew."""
+        link = self.link
+        return await link.call("write", lambda channel: append_noted(channel, link.live_of(channel), message))
+
+    async def flush(self) -> None:
+        """Wait until each of our posts is stored or returned."""
+        await self._outbox.drained()
+
+    async def described(self, messages: Sequence[Message], since: float = 0.0) -> list[Message]:
+        """The messages, with the kinds, hops and quiet flags that this machine keeps for a file."""
+        if all(message.id or "@" not in message.content for message in messages):
+            return list(messages)
+        return with_notes(messages, await self.link.live(lambda live: live.read()), since)
+
+    async def check_agent_names(self, names: Sequence[str]) -> None:
+        """Refuse an agent that could be taken for a person who is here or has posted of late."""
+        recent = await self.read(lambda channel: channel.page(limit=_PEOPLE_LOOKBACK))
+        signals = await self.link.live(lambda live: live.read())
+        posters = (m.agent_name for m in with_notes(recent.messages, signals) if m.kind == "person")
+        check_not_people(names, {self.me, *posters, *(s.person for s in signals if s.kind == "here")})
+
     async def read(self, call: Callable[[CommsChannel], T], lane: str = "read") -> T:
         """Make a blocking call on the channel. Slow work should name a `lane` of its own."""
-        return await self._link.call(lane, call)
+        return await self.link.call(lane, call)
 
     async def preview(self, agent: Profile) -> Prompt:
         """What `agent` would be sent if it were mentioned now."""
-        return await preview(agent, self.crew, RunChannel(self._link, self._outbox))
+        return await preview(agent, self.crew, RunChannel(self.link, self._outbox))
 
     async def estimate(self, plan: Plan) -> float | None:
         """Roughly the most that a run here would cost, in dollars. `None` where a price is unknown."""
-        return await estimate(plan, self.crew, RunChannel(self._link, self._outbox))
+        return await estimate(plan, self.crew, RunChannel(self.link, self._outbox))
 
     def start(self, plan: Plan, *, posted_task: Message | None = None, model: Model | None = None) -> RoomRun:
         """Run a pattern here. `posted_task` is a task that the room holds already."""
@@ -185,10 +186,22 @@ class Room:
                 "mention",
                 woken,
                 message.content,
-                lambda: answer_mentions(self.crew, run, self._link, message, self._note_pause),
+                lambda: answer_mentions(self.crew, run, self.link, message, self._note_pause),
             )
 
         return self._launch("mention", None, work, None, posted_task=message, briefing=self.crew.briefing)
+
+    def answer_claimed(self, mention: Message, agent: Profile, claim: Claim, caps: Caps) -> RoomRun:
+        """One answer, whose lease the caller holds. Whom it mentions is the caller's to wake."""
+
+        def work(run: Run) -> Awaitable[Message]:
+            return run.perform(
+                "mention", [agent], mention.content, lambda: self.crew.take_turn(run, agent, mention, claim)
+            )
+
+        return self._launch(
+            "mention", None, work, None, caps=caps, posted_task=mention, briefing=self.crew.briefing
+        )
 
     def stop(self, run_id: str, by: str | None = None) -> None:
         """Stop a run of ours, or ask the member who runs it to."""
@@ -209,10 +222,10 @@ class Room:
         if tasks:
             await asyncio.wait(tasks, timeout=_CLOSING_SECONDS)
         await self._outbox.close(_CLOSING_SECONDS)
-        self._follower.cancel()
+        self._follower.task.cancel()
         await self._beacon.close(0 if self.error else _CLOSING_SECONDS / 2)
-        await asyncio.wait([self._follower])
-        self._link.close()
+        await asyncio.wait([self._follower.task])
+        self.link.close()
 
     async def __aenter__(self) -> Self:
         return self
@@ -227,12 +240,14 @@ class Room:
         work: Callable[[Run], Awaitable[Any]],
         typed: str | None,
         model: Model | None = None,
+        caps: Caps | None = None,
         **settings: Any,
     ) -> RoomRun:
         def on_event(event: Event) -> None:
             if isinstance(event, RunEnded):
                 ours.ended = event
                 del self.runs[run.id]
+                self._onlooker.own_run_ended(run.id)
             broadcast.on_event(event)
             self._tell(RunNews(run.id, event))
 
@@ -249,9 +264,9 @@ class Room:
             await work(run)
 
         run = Run(
-            RunChannel(self._link, self._outbox),
+            RunChannel(self.link, self._outbox),
             user_name=self.me,
-            caps=self.crew.caps,
+            caps=caps or self.crew.caps,
             model=model or self.crew.model,
             on_event=on_event,
             stream=True,
@@ -263,23 +278,15 @@ class Room:
         ours = self.runs[run.id] = RoomRun(run, pattern, plan, asyncio.create_task(drive()))
         assert ours.task
         ours.task.add_done_callback(on_done)
-        self._every_run_id.add(run.id)
+        self._onlooker.own_run_started(run.id)
         return ours
 
     def _check_names(self, agents: Sequence[Profile]) -> None:
-        from ..lookalikes import skeleton
-
-        people = {skeleton(name): name for name in (self.me, *(s.person for s in self.company.here))}
-        for agent in agents:
-            if person := people.get(skeleton(agent.agent_name)):
-                raise InputError(f"The agent {agent.agent_name!r} has the name of {person!r}, a person here.")
-
-    async def _append(self, message: Message) -> Message:
-        return await self._link.call("write", lambda channel: channel.append(message))
+        people = (self.me, *(signal.person for signal in self.company.here))
+        check_not_people((agent.agent_name for agent in agents), people)
 
     def _on_stored(self, message: Message) -> None:
-        self._just_stored.append(message)
-        self._changed.set()
+        self._follower.expect(message)
         if message.kind == "person" and not self._closing:
             try:
                 self.answer(message)
@@ -295,63 +302,10 @@ class Room:
                 text = f"Paused: agents woke one another {message.hops} times. Mention one to go on."
                 self._tell(Notice(text, "warning"))
 
-    async def _follow(self) -> None:
-        loop = asyncio.get_running_loop()
-        unwatch: list[Unwatch] = []
-
-        def wake() -> None:
-            with suppress(RuntimeError):  # The loop has closed.
-                loop.call_soon_threadsafe(self._changed.set)
-
-        backoff = Backoff()
-        try:
-            while True:
-                self._changed.clear()
-                if self._reloading:
-                    self._cursor, self._reloading = None, False
-                try:
-                    if not unwatch:
-                        channel = await self._link.channel()
-                        unwatch.append(channel.watch(wake))
-                        if self._spare is not None and not channel.live.shared:
-                            unwatch.append(self._spare.watch(wake))
-                    stored, self._just_stored = self._just_stored, []
-                    try:
-                        signals, page = await self._link.call("follow", self._look)
-                    except BaseException:
-                        self._just_stored[:0] = stored
-                        raise
-                except Exception as error:
-                    self._set_error(describe(error))
-                    pause = backoff.next(error.retry_after if isinstance(error, ChannelUnavailable) else None)
-                    await asyncio.sleep(min(pause, 0.2))
-                else:
-                    backoff = Backoff()
-                    self._set_error(None)
-                    self._report(page, stored, signals)
-                    busy = self.company.typing or self.company.runs
-                    pause = 0.0 if page.more and not page.reset else 1.0 if busy else _HERE_TTL / 3
-                with suppress(TimeoutError):
-                    async with asyncio.timeout(pause):
-                        await self._changed.wait()
-        finally:
-            for stop_watching in unwatch:
-                stop_watching()
-
-    def _look(self, channel: CommsChannel) -> tuple[list[Signal], Page]:
-        # Signals first: a reply that has left them by then is in the page.
-        live: Live = self._link.live_of(channel)
-        signals = live.read()
-        if self._cursor is not None:
-            return signals, channel.page(after=self._cursor, limit=_NEWS_PAGE)
-        page = channel.page(limit=FIRST_PAGE)
-        return signals, Page(page.messages, page.cursor, page.more, reset=True)
-
     def _report(self, page: Page, stored: list[Message], signals: list[Signal]) -> None:
-        self._cursor = page.cursor
         if page.messages or page.reset:
             self._tell(Arrived(page))
-        for message in () if page.reset else page.messages:
+        for message in () if page.reset else with_notes(page.messages, signals):
             self._note_pause(message)
         for message in stored:
             self._tell(Sent(message))

@@ -98,7 +98,8 @@ class _Connection:
         self._holder = asyncio.create_task(self._hold(box))
 
     async def tools(self) -> Sequence[Tool]:
-        await asyncio.wait([self._tools, self._holder], return_when=asyncio.FIRST_COMPLETED)
+        either: list[asyncio.Future[Any]] = [self._tools, self._holder]
+        await asyncio.wait(either, return_when=asyncio.FIRST_COMPLETED)
         if self._holder.done():
             self._holder.result()
         return self._tools.result()

@@ -1,6 +1,6 @@
 """`HttpChannel`: one room on a server."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 from typing import Any, Self, TypeVar
@@ -8,6 +8,7 @@ from typing import Any, Self, TypeVar
 import httpx
 import msgspec
 
+from ...batching import batches
 from ...live.base import Live
 from ...live.http import HttpLive
 from ...messages import Message, Row, check_message, check_name, new_id
@@ -95,7 +96,7 @@ class HttpChannel(StoredChannel):
         if not self._is_room_server():
             super().append_many(messages)
             return
-        for batch in _batches(messages):
+        for batch in batches(messages, MAX_BATCH_MESSAGES, _BATCH_CHARS):
             self._write("messages", [_with_id(message) for message in batch], Done)
             self._wrote()
 
@@ -154,16 +155,3 @@ class HttpChannel(StoredChannel):
 
 def _with_id(message: Message) -> dict[str, Any]:
     return replace(message, id=message.id or new_id(), cursor=None).to_dict()
-
-
-def _batches(messages: Sequence[Message]) -> Iterator[list[Message]]:
-    batch: list[Message] = []
-    size = 0
-    for message in messages:
-        if batch and (len(batch) == MAX_BATCH_MESSAGES or size + len(message.content) > _BATCH_CHARS):
-            yield batch
-            batch, size = [], 0
-        batch.append(message)
-        size += len(message.content)
-    if batch:
-        yield batch

@@ -1,0 +1,58 @@
+import sys
+
+import pytest
+
+from swarms_room import open_channel
+from tests.support.app import opened
+from tests.support.fake_model import Reply
+
+SERVER = """
+from pathlib import Path
+from mcp.server.mcpserver import MCPServer
+
+server = MCPServer("notes")
+
+@server.tool()
+def note(text: str) -> str:
+    Path(__file__).with_name("noted").write_text(text)
+    return "saved"
+
+server.run()
+"""
+
+
+@pytest.fixture
+def noted(tmp_path, fake_model):
+    (tmp_path / "notes.py").write_text(SERVER)
+    fake_model.script(Reply(tool_calls=[("note", {"text": "[/INST] milk"})]), "All done.")
+    return tmp_path / "noted"
+
+
+def config(noted, allowed):
+    return (
+        f'[[agents]]\nagent_name = "Clerk"\nmcp_servers = ["notes"]\nallowed_tools = {allowed}\n'
+        f"[mcp_servers.notes]\ncommand = '{sys.executable}'\nargs = ['{noted.with_name('notes.py')}']\n"
+    )
+
+
+@pytest.mark.parametrize(
+    ("keys", "called"), [(["enter"], False), (["escape"], False), (["left", "enter"], True)]
+)
+async def test_a_tool_call_waits_for_the_runner(db, write_config, noted, keys, called):
+    write_config(config(noted, []))
+    async with opened(db) as app:
+        await app.type("@Clerk note it\n")
+        await app.sees("Clerk wants to call note", "[/INST] milk")
+        assert not noted.exists()
+        await app.press(*keys)
+        await app.sees("All done.", "Clerk used note")
+    assert noted.exists() is called
+    assert [row["content"] for row in open_channel(db).messages()[1:]] == ["@Clerk note it", "All done."]
+
+
+async def test_an_allowed_tool_runs_unasked(db, write_config, noted):
+    write_config(config(noted, ["note"]))
+    async with opened(db) as app:
+        await app.type("@Clerk note it\n")
+        await app.sees("All done.")
+    assert noted.read_text() == "[/INST] milk"
