@@ -75,7 +75,8 @@ def clear_keeping_copy(channel: CommsChannel, store: Store, room: str, title: st
 
 def kept_copies() -> tuple[list[KeptCopy], list[str]]:
     """The copies, newest first, and a line on each file that cannot be read."""
-    copies, troubles = [], []
+    copies: list[KeptCopy] = []
+    troubles = []
     for path in copies_folder().glob("*.db"):
         try:
             copies += filter(None, [_read(path)])

@@ -38,14 +38,15 @@ _LAUNCH = [
         "| Walkers | Can I get back? | Patchy |\n"
         "| Sailors | How deep at the bar? | Good |",
     ),
-    Line(3, "Maya", "Kayakers first, then. Write us a tagline of eight words at most."),
+    Line(3, "Maya", "Kayakers it is. A tagline, eight words tops?"),
     Line(
         2,
         "Guide",
-        "This is a **demo**: the people are made up, and nothing is kept.\n\n"
-        "- **F2**, then **Enter**: Writer and Editor take on Maya's request\n"
-        "- Type `@Critic is it any good?`, or **F4** for every pattern\n"
-        "- **Alt+A** goes to where you were mentioned, **F1** lists all keys",
+        "A **demo**: made-up people, and nothing is kept.\n\n"
+        "- **F2**, **Enter**: two agents write the tagline\n"
+        "- Then type `@Critic is it any good?`\n"
+        "- **Alt+A**: the room that mentions you\n"
+        "- **F4** has every pattern, **F1** every key",
     ),
 ]
 

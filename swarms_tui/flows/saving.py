@@ -99,12 +99,13 @@ async def destination(chat: ChatScreen, typed: str) -> Destination | None:
     in_use += [shelf.store.room_uri(room) for shelf in session.shelves.values() for room in shelf.rooms]
     target = await asyncio.to_thread(Destination, typed, in_use)
     question = Confirm("This file exists", f"Replace {target.path}?", "Replace", suggested=False)
-    return target if not target.existed or await chat.ask(question) else None
+    may_write = await chat.ask(question) if target.existed else True
+    return target if may_write else None
 
 
 async def takes_copies(shelf: Shelf) -> bool:
     """Not a server that puts our name on every post, nor mail, where each would be sent."""
-    return not (shelf.store.room_fields or await shelf.call(lambda store: store.whoami()))
+    return not shelf.store.room_fields and await shelf.call(lambda store: store.whoami()) is None
 
 
 async def own_shelf(session: Session) -> Shelf:

@@ -21,7 +21,10 @@ async def setup(chat: ChatScreen, _: str) -> None:
     async def save(setting: ModelSetting) -> None:
         session.configure(await asyncio.to_thread(save_model, session.config_path, setting))
 
-    test, ask_server = partial(try_model, session.troupe.model), partial(asyncio.to_thread, list_models)
+    async def ask_server(base_url: str) -> list[str]:
+        return await asyncio.to_thread(list_models, base_url)
+
+    test = partial(try_model, session.troupe.model)
     if not (setting := await chat.ask(Setup(sources(session.config), test, ask_server, save))):
         return
     if setting.pasted_key:

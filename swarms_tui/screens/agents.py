@@ -33,9 +33,9 @@ _BLANKS = {
 class AgentList(Dialog[None]):
     DEFAULT_CSS = """
     AgentList #box { width: 88; padding: 1; }
-    AgentList Rows { max-height: 14; }
+    AgentList Rows { max-height: 12; }
     AgentList Feedback { margin: 1 1 0 1; }
-    AgentList .buttons { margin-right: 1; }
+    AgentList .buttons { margin: 1 1 0 0; }
     """
     BINDINGS = [
         Binding("a", "add"),
@@ -48,7 +48,7 @@ class AgentList(Dialog[None]):
     def __init__(self, roster: Roster) -> None:
         super().__init__("Your agents", "Enter edits · a adds · m mutes · r removes · Esc closes")
         self._roster = roster
-        self._rows: Rows[str] = Rows()
+        self._rows: Rows[str] = Rows(clicks_to_choose=2)
         self._feedback = Feedback()
 
     def body(self) -> Iterable[Widget]:
@@ -134,7 +134,7 @@ class AgentForm(Dialog[str]):
     DEFAULT_CSS = """
     AgentForm #box { width: 88; padding: 1 2 0 2; }
     AgentForm.-roomy .row { margin-bottom: 1; }
-    AgentForm TextArea { height: 6; margin: 1 0; }
+    AgentForm TextArea { height: 6; margin: 1 0; padding: 0; }
     AgentForm.-roomy TextArea { height: 10; margin: 0; }
     AgentForm .row.-prompt .label { margin-top: 1; }
     AgentForm.-roomy .row.-prompt .label { margin-top: 0; }

@@ -47,12 +47,14 @@ class ChatScreen(Screen[None]):
     LAYOUT = """
     ChatScreen { overflow: hidden; }
     TitleBar, KeyBar { background: $panel; }
-    Sidebar { width: 22%; min-width: 20; max-width: 32; padding-top: 1; background: $surface; }
-    Panel { width: 32; padding: 1 0 0 2; background: $surface; scrollbar-size-vertical: 1; }
+    Sidebar { width: 19%; min-width: 20; max-width: 32; padding-top: 1; background: $surface; }
+    Panel { width: 30; padding: 1 0 0 2; background: $surface; scrollbar-size-vertical: 1; }
     Composer, Composer:focus {
         height: 3; border: round $panel; background: $background; scrollbar-size-vertical: 1;
     }
     Composer:focus { border: round $primary; }
+    ToastRack { dock: top; align: right top; margin: 1 0 0 0; }
+    Toast { width: auto; padding: 0 1; }
     Composer .text-area--placeholder { color: $text-muted; }
     """
 

@@ -20,6 +20,7 @@ from swarms_room import (
     Sent,
     ToolUsed,
     TurnFailed,
+    VotesCounted,
     describe,
     printable,
 )
@@ -153,6 +154,8 @@ class Feed:
                 self.notice(Notice(event.detail))
             case Remark():
                 self.notice(Notice(event.text))
+            case VotesCounted():
+                self.notice(Notice(event.summary))
             case ToolUsed():
                 state = "…" if event.result is None else " failed" if event.failed else ""
                 detail = (

@@ -40,8 +40,9 @@ class Rows(OptionList, Generic[T]):
 
     DEFAULT_CSS = "Rows { height: auto; max-height: 100%; text-wrap: nowrap; text-overflow: ellipsis; }"
 
-    def __init__(self) -> None:
+    def __init__(self, clicks_to_choose: int = 1) -> None:
         super().__init__(compact=True)
+        self._clicks_to_choose = clicks_to_choose
         self._items: Sequence[Item[T]] = ()
         self._drawn_width = 0
 
@@ -54,6 +55,11 @@ class Rows(OptionList, Generic[T]):
         self.set_options([self._draw(item) for item in items])
         if items:
             self.highlighted = next((n for n, item in enumerate(items) if item.value == highlight), 0)
+
+    def on_click(self, event: events.Click) -> None:
+        if event.chain < self._clicks_to_choose:
+            event.prevent_default()
+            self.highlighted = event.style.meta.get("option", self.highlighted)
 
     def on_resize(self) -> None:
         if self.size.width != self._drawn_width:

@@ -86,7 +86,7 @@ def _rows(sections: Sequence[tuple[str, str]], width: int) -> Iterator[tuple[str
         for line in text.split("\n"):
             for start in range(0, len(line) or 1, _LONGEST_PIECE):
                 piece = printable(line[start : start + _LONGEST_PIECE]).expandtabs(4)
-                for row in wrap_line([(piece, "")], width, keep_spaces=True):
+                for row in wrap_line(((piece, ""),), width, keep_spaces=True):
                     yield "".join(part for part, _ in row), False
 
 
@@ -96,7 +96,7 @@ class Reader(Dialog[str]):
     DEFAULT_CSS = """
     Reader #box { width: 110; height: 96%; padding: 0 1; }
     Reader Feedback { margin: 1 0; }
-    Reader _Pages { height: 1fr; overflow-x: hidden; }
+    Reader _Pages { height: 1fr; overflow-x: hidden; scrollbar-background: $surface; }
     """
     BINDINGS = [Binding("c", "copy"), Binding("q", "close")]
     AUTO_FOCUS = "_Pages"

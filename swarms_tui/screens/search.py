@@ -91,7 +91,7 @@ class Search(Dialog[Hit]):
             self._search()
 
     @on(Input.Submitted)
-    def _on_enter(self) -> None:
+    def _jump_or_wait(self) -> None:
         """The rows may still be those of an earlier query."""
         self._on_typed()
         self._jump_when_found = not self._hits
@@ -106,13 +106,14 @@ class Search(Dialog[Hit]):
         self.workers.cancel_group(self, "search")
         for scope, is_chosen in zip(self._scopes, (not self._everywhere, self._everywhere), strict=True):
             scope.variant = "primary" if is_chosen else "default"
+        self.query_one("#box").border_title = f"Search {'all rooms' if self._everywhere else 'this room'}"
         self._query = parse_query(self._input.value)
         self._hits, self._troubles = [], []
         self._capped = self._jump_when_found = False
         places = [self._room] if self._room and not self._everywhere else list(self._stores)
         self._waiting = places if self._query else []
         for place in self._waiting:
-            self.run_worker(partial(self._look_in, place), group="search")
+            self.run_worker(partial(self._look_in, place), group="search")  # type: ignore[arg-type]
         if not self._waiting:
             self._rows.show([])
         self._report()

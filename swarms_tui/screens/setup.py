@@ -99,7 +99,7 @@ class Setup(Dialog[ModelSetting]):
         self._url.value = printable_line(setting.base_url)
         self._variable.value = setting.key_variable
         self._key.value = ""  # A key for one provider must not be sent to the next.
-        self._url_row.display = not source.provider
+        self._url_row.display = bool(setting.base_url or not setting.model_name)
         self._on_change()
 
     @on(Input.Changed)

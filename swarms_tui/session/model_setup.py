@@ -38,8 +38,11 @@ class ModelSetting:
         self.check_address()
         if not (self.pasted_key.isascii() and self.pasted_key.isprintable()):
             raise InputError("The pasted key holds a character that no key has. Copy it again.")
-        provider = None if self.base_url or self.variable else provider_of(self.model_name)
-        if provider and not provider.key_env:
+        provider = None if self.base_url else provider_of(self.model_name)
+        owner = next((other for other in PROVIDERS if self.variable in other.key_envs), provider)
+        if owner and owner is not provider and not self.base_url and (provider or "/" in self.model_name):
+            raise InputError(f"{self.variable} is for {owner.label}, and {self.model_name} is not theirs.")
+        if provider and not (self.variable or provider.key_env):
             raise InputError(f"{self.model_name} needs a key. Paste one, or export {provider.key_envs[0]}.")
         if self.variable and not self.key:
             raise InputError(f"{self.variable} is not set. Paste a key, or export it and start again.")
@@ -87,8 +90,8 @@ async def try_model(model: Model, setting: ModelSetting) -> str:
         max_tokens=_TEST_TOKENS,
         timeout=_TEST_SECONDS,
     )
-    seconds = (await model.complete(request)).usage.seconds
-    return f"{setting.model_name} answered{f' in {seconds:.1f} s' if seconds else ''}."
+    await model.complete(request)
+    return f"{setting.model_name} answered."
 
 
 def save_model(path: Path | None, setting: ModelSetting) -> Config:

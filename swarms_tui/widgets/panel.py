@@ -83,7 +83,8 @@ class Panel(VerticalScroll, can_focus=False):
             yield ink("Ballots", "secondary", bold=True)
             for voter, ballot in run.votes.ballots.items():
                 won = ballot in run.votes.winners
-                answer = ink((ballot or "abstained")[:14], "success" if won else "muted", bold=won)
+                answer = ink((ballot or "abstained")[:50], "success" if won else "muted", bold=won)
+                answer.truncate(self.size.width // 2, overflow="ellipsis")
                 yield self._row(ink.speaker(voter), answer)
 
     def _topology(self, ink: Ink, run: Progress) -> Iterator[Text]:
