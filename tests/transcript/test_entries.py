@@ -125,6 +125,17 @@ async def test_a_notice_keeps_its_place_until_the_room_is_left():
         assert (await host.lines())[1:3] == ["       » Opening", ""]
 
 
+@pytest.mark.parametrize("stored_id", ["a", None])
+async def test_a_notice_stays_below_a_post_that_was_on_its_way(stored_id):
+    async with showing(numbered(1, 1)) as host:
+        host.transcript.set_pending(Message("Bo", "last word", id="a"))
+        host.transcript.notice("finished")
+        assert (await host.text()).split()[-1] == "finished"
+        host.transcript.append([Message("Bo", "last word", id=stored_id, cursor="2")])
+        host.transcript.drop("a")
+        assert (await host.text()).split()[-4:] == ["last", "word", "»", "finished"]
+
+
 async def test_an_activity_updates_in_place_and_unfolds():
     async with showing() as host:
         host.transcript.activity("t", "searching", "")

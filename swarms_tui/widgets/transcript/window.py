@@ -14,6 +14,9 @@ MAX_NOTES = 500
 _REMEMBERED_KEYS = 2000
 _REMEMBERED_ARRIVALS = 100
 
+Anchor = str | Post | None
+"""What a note follows: a cursor, a post on its way, or None until the room's newest message is known."""
+
 
 class Window:
     def __init__(self) -> None:
@@ -22,8 +25,7 @@ class Window:
         self.has_newer = False
         self.unread_after: str | None = None
         self._passing: dict[str, Post] = {}
-        # The cursor that each note follows, or None until the room's newest message is known.
-        self._notes: dict[Entry, str | None] = {}
+        self._notes: dict[Entry, Anchor] = {}
         self._activities: dict[str, Activity] = {}
         self._stored_keys: dict[str, None] = {}
         self._newest: str | None = None
@@ -32,7 +34,7 @@ class Window:
     @cached_property
     def entries(self) -> list[Entry]:
         """Everything to show, from top to bottom."""
-        notes: defaultdict[str | None, list[Entry]] = defaultdict(list)
+        notes: defaultdict[Anchor, list[Entry]] = defaultdict(list)
         for note, after in self._notes.items():
             notes[after].append(note)
         entries = [] if self.has_older else notes.pop(START, [])
@@ -41,7 +43,9 @@ class Window:
             if notes and post.message.cursor:
                 entries += notes.pop(post.message.cursor, ())
         if not self.has_newer:
-            entries += [*notes[None], *self._passing.values()]
+            entries += notes[None]
+            for post in self._passing.values():
+                entries += [post, *notes[post]]
         return entries
 
     @cached_property
@@ -125,7 +129,8 @@ class Window:
         self._passing[key].update(message, state, detail)
 
     def add_note(self, note: Entry) -> None:
-        self._notes[note] = self._newest
+        sending = (post for post in reversed(self._passing.values()) if post.state == "sending")
+        self._notes[note] = next(sending, self._newest)
         if len(self._notes) > MAX_NOTES:
             del self._notes[next(iter(self._notes))]
             self._activities = {key: kept for key, kept in self._activities.items() if kept in self._notes}
@@ -138,7 +143,8 @@ class Window:
         return self._activities[key]
 
     def drop(self, key: str) -> None:
-        self._passing.pop(key, None)
+        if post := self._passing.pop(key, None):
+            self._move_notes(post, self._newest)
         self._changed()
 
     def _store(self, message: Message) -> Post:
@@ -147,7 +153,11 @@ class Window:
         if post is None:
             return Post(message)
         post.update(message)
+        self._move_notes(post, message.cursor)
         return post
+
+    def _move_notes(self, post: Post, cursor: str | None) -> None:
+        self._notes = {note: cursor if after is post else after for note, after in self._notes.items()}
 
     def _remember(self, messages: Sequence[Message]) -> None:
         self._stored_keys.update((message.key, None) for message in messages if message.key)
