@@ -47,7 +47,11 @@ class _Task(TextArea):
 
 class _Flag(Checkbox, inherit_bindings=False):
     BINDINGS = [Binding("space", "toggle_button")]
-    BUTTON_INNER = "✓"
+
+    @property
+    def BUTTON_INNER(self) -> str:  # type: ignore[override]
+        """Textual shows the state by colour alone."""
+        return "✓" if self.value else " "
 
 
 def _control(option: Option, value: str) -> Input | Checkbox:
@@ -74,9 +78,9 @@ class Launcher(Dialog[str]):
     Launcher #form { width: 1fr; padding: 0 1; }
     Launcher #about { margin: 1 0; }
     Launcher #options { height: auto; }
-    Launcher .label { width: 16; padding-right: 1; }
+    Launcher .label { width: 26%; min-width: 14; padding-right: 1; }
     Launcher _Task { height: 2; padding: 0; margin-bottom: 1; }
-    Launcher #roles { margin: 0 0 1 16; }
+    Launcher #roles { width: 1fr; margin-bottom: 1; }
     Launcher #verdict { margin: 1 1 0 1; }
     Launcher .buttons { margin: 0 1 0 0; }
     """
@@ -109,7 +113,7 @@ class Launcher(Dialog[str]):
             self._about,
             field("Task", self._task_area),
             field("Cast", self._cast),
-            self._roles,
+            field("", self._roles),
             self._options,
         )
         form = VerticalScroll(*rows, id="form", can_focus=False)

@@ -21,8 +21,11 @@ from swarms_room import (
     VotesCounted,
 )
 
-AgentState = Literal["waiting", "thinking", "writing", "using a tool", "done", "failed", "stopped"]
+AgentState = Literal[
+    "waiting", "thinking", "writing", "using a tool", "done", "failed", "stopped", "not asked"
+]
 BUSY: tuple[AgentState, ...] = ("thinking", "writing", "using a tool")
+_AT_THE_END: dict[AgentState, AgentState] = {"waiting": "not asked", **dict.fromkeys(BUSY, "stopped")}
 
 
 @dataclass(slots=True)
@@ -83,7 +86,7 @@ class Progress:
             case RunEnded():
                 self.ended = event
                 self.drafts.clear()
-                self.agents = {name: "stopped" if now in BUSY else now for name, now in self.agents.items()}
+                self.agents = {name: _AT_THE_END.get(now, now) for name, now in self.agents.items()}
 
     def closing_notice(self) -> Notice | None:
         """How the run ended. An answered mention needs no word, nor does a failure that was shown."""

@@ -16,6 +16,7 @@ from .ink import AGENT_MARK, Ink, spread
 _MOST_LISTED = 30
 _STATES: dict[AgentState, tuple[str, str]] = {
     "waiting": ("○", "muted"),
+    "not asked": ("○", "muted"),
     "thinking": ("◔", "accent"),
     "using a tool": ("◑", "accent"),
     "writing": ("◕", "accent"),
