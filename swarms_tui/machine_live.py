@@ -15,7 +15,7 @@ from .paths import data_dir
 
 class MachineLive:
     def __init__(self) -> None:
-        self._store = open_store(data_dir() / "live.db")
+        self._store = open_store(data_dir() / "live.db", disposable=True)
 
     def channel(self, room_uri: str) -> CommsChannel:
         """What `Room` takes as `spare_live`."""

@@ -26,7 +26,8 @@ def register_scheme(scheme: str, opener: Opener) -> None:
 def open_store(uri: str | os.PathLike[str], **settings: Any) -> Store:
     """The store at an address or path. Nothing is read or created yet.
 
-    `settings` carry what does not belong in an address: `token` for a room server, `accounts` for mail.
+    `settings` carry what does not belong in an address: `token` for a room server, `accounts` for mail,
+    and `disposable` for a SQLite file that holds only live state.
     """
     address = os.fspath(uri)
     if not address.strip():

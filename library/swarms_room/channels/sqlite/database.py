@@ -45,6 +45,8 @@ class Database:
         self.path = path
         self.label = str(path or MEMORY)
         self.pool = Pool(path) if path else MemoryPool()
+        self.disposable = False
+        """It holds only live state, so any write may make it anew."""
         self.changes = Changes(self)
         self._commits = CommitQueue()
         weakref.finalize(self, self.pool.close)
@@ -77,14 +79,17 @@ class Database:
         return self.peek(lambda _: True, False, Layout.FULL)
 
     def write(self, work: Callable[[Connection], T], *, durable: bool = True, alone: bool = False) -> T:
-        """`work` in a transaction, which other threads' writes may share. Makes the file and the tables."""
+        """`work` in a transaction, which other threads' writes may share.
+
+        It makes the file and the tables. But only a `durable` write brings back a file that was deleted.
+        """
         result: T = self._commits.run(Write(work, durable, alone), self._commit)
         return result
 
-    def use(self, role: Role, work: Callable[..., T], *arguments: object) -> T:
+    def use(self, role: Role, work: Callable[..., T], *arguments: object, may_revive: bool = False) -> T:
         """`work(connection, *arguments)`, with every failure as an error of ours."""
         try:
-            connection = self.pool.borrow(role)
+            connection = self.pool.borrow(role, may_revive)
             try:
                 return work(connection, *arguments)
             except BaseException:
@@ -100,7 +105,8 @@ class Database:
             raise InputError("The text is not valid Unicode.") from None
 
     def _commit(self, batch: list[Write]) -> None:
-        self.use("write", self._transact, batch)
+        may_revive = self.disposable or any(write.durable for write in batch)
+        self.use("write", self._transact, batch, may_revive=may_revive)
 
     def _transact(self, connection: Connection, batch: list[Write]) -> None:
         if connection.journal is None and self.path:

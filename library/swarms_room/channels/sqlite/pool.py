@@ -61,16 +61,22 @@ class Pool:
         self._era = 0
         self._paused = False
         self._file: Identity | None = None
+        self._has_existed = False
         self._companions: dict[Path, Identity | None] = {}
 
-    def borrow(self, role: Role) -> Connection:
-        """A connection to the file that is at the path now. Only a writer makes a missing one."""
+    def borrow(self, role: Role, may_revive: bool) -> Connection:
+        """A connection to the file that is at the path now.
+
+        Only a writer makes a missing one, and only with `may_revive` one that was deleted.
+        """
         with self._lock:
             while self._paused:
                 self._changed.wait()
             if (found := _identity(self._name)) != self._file:
                 self._leave_old_file()
                 self._file = found
+            if found is None and (role != "write" or (self._has_existed and not may_revive)):
+                raise StoreNotFound(f"There is no database at {self.path}.")
             idle = self._idle[role]
             connection = idle.pop() if idle else self._open(role)
             self._lent += 1
@@ -116,8 +122,6 @@ class Pool:
 
     def _open(self, role: Role) -> Connection:
         if self._file is None:
-            if role != "write":
-                raise StoreNotFound(f"There is no database at {self.path}.")
             self.path.parent.mkdir(parents=True, exist_ok=True)
         real = self.path.resolve()
         log, shared_memory = Path(f"{real}-wal"), Path(f"{real}-shm")
@@ -131,6 +135,7 @@ class Pool:
         connection.role = role
         connection.era = None if frozen else self._era
         self._file = self._file or _identity(self._name)
+        self._has_existed = True
         self._companions = self._companions or dict.fromkeys((log, shared_memory))
         return connection
 
@@ -154,7 +159,7 @@ class MemoryPool:
         self._connection = connect(":memory:")
         self._connection.journal = "memory"
 
-    def borrow(self, role: Role) -> Connection:
+    def borrow(self, role: Role, may_revive: bool) -> Connection:
         self._lock.acquire()
         return self._connection
 

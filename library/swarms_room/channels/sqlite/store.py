@@ -42,8 +42,11 @@ class SqliteStore(Store):
         if match := _URI.fullmatch(address):
             if match[1] or not match[2]:
                 raise InputError(f"{uri} names no file. Use sqlite:///relative.db or sqlite:////absolute.db.")
-            return cls(unquote(match[2]), room)
-        return cls(*split_room(uri))
+            store = cls(unquote(match[2]), room)
+        else:
+            store = cls(*split_room(uri))
+        store._database.disposable |= bool(settings.get("disposable"))
+        return store
 
     def rooms(self) -> list[RoomInfo]:
         return self._database.read(_list_rooms, [])
