@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from swarms_room import InputError, Model, check_name
+from swarms_room import InputError, Model, check_name, printable
 
 if TYPE_CHECKING:
     from .application import SwarmsApp
@@ -26,6 +26,8 @@ def run_app(
 
 def run(app: "SwarmsApp") -> None:
     app.run()
+    for room_uri, text in app.session.unkept:
+        print(printable(f"This text for {room_uri} could be neither posted nor saved:\n{text}\n"))
     if app.refusal:
         raise app.refusal
     if app.return_code:

@@ -1,13 +1,14 @@
 """The app's state as the screen uses it: read from memory at once, and written behind."""
 
 import asyncio
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Iterable
 from functools import partial
 from typing import Any, Self
 
-from ..state import PastRun, State, StateError
+from ..state import PastRun, State, StateError, Waiting
 
 _WRITE_DELAY = 0.3
+_RETRY_DELAY = 3.0
 
 
 class Memory:
@@ -20,15 +21,19 @@ class Memory:
         self._on_error = on_error
         self._writes: dict[object, Callable[[], Awaitable[None]]] = {}
         self._writer: asyncio.Task[None] | None = None
+        self._flushing = asyncio.Lock()
         self._failing = False
 
     @classmethod
     async def open(cls, on_error: Callable[[str], None]) -> Self:
         try:
-            state = await State.open()
+            return await cls._read(await State.open(), on_error)
         except StateError as error:
             on_error(f"{error} Drafts and unsent posts will not outlast this launch.")
-            state = await State.open(":memory:")
+            return await cls._read(await State.open(":memory:"), on_error)
+
+    @classmethod
+    async def _read(cls, state: State, on_error: Callable[[str], None]) -> Self:
         memory = cls(state, on_error)
         try:
             memory.values = await state.values.all()
@@ -67,22 +72,43 @@ class Memory:
         self._write(("store", uri), partial(stores.remember if remembered else stores.forget, uri))
 
     async def flush(self) -> None:
-        while self._writes:
-            try:
-                await self._writes.pop(next(iter(self._writes)))()
+        """Do the waiting writes, up to the first that fails. Those left wait for the next flush."""
+        async with self._flushing:
+            for key, write in list(self._writes.items()):
+                try:
+                    await write()
+                except StateError as error:
+                    if not self._failing:
+                        self._on_error(f"{error} Drafts are not being saved.")
+                    self._failing = True
+                    self._writes[key] = self._writes.pop(key)  # So that one bad write holds up no other.
+                    return
                 self._failing = False
-            except StateError as error:
-                if not self._failing:
-                    self._on_error(f"{error} Drafts are not being saved.")
-                self._failing = True
+                if self._writes[key] is write:
+                    del self._writes[key]
 
-    async def close(self) -> None:
+    async def close(self, unsent: Iterable[Waiting]) -> list[tuple[str, str]]:
+        """Make sure of `unsent` and the drafts. Returns the room and text of each that could not be kept."""
         try:
-            await self.flush()
             if self._writer:
-                await self._writer
+                self._writer.cancel()
+                await asyncio.wait([self._writer])
+            unkept = [(post.room_uri, post.message.content) for post in unsent if not await self._keep(post)]
+            await self.flush()
         finally:
             await self.state.close()
+        return unkept + [
+            (uri, text)
+            for uri, text in self.drafts.items()
+            if text and (("draft", uri) in self._writes or not self.state.lasts)
+        ]
+
+    async def _keep(self, post: Waiting) -> bool:
+        try:
+            await self.state.outbox.add(post.room_uri, post.message)
+        except StateError:
+            return False
+        return self.state.lasts
 
     def _write(self, key: object, write: Callable[[], Awaitable[None]]) -> None:
         self._writes[key] = write
@@ -90,5 +116,6 @@ class Memory:
             self._writer = asyncio.create_task(self._write_soon())
 
     async def _write_soon(self) -> None:
-        await asyncio.sleep(_WRITE_DELAY)
-        await self.flush()
+        while self._writes:
+            await asyncio.sleep(_RETRY_DELAY if self._failing else _WRITE_DELAY)
+            await asyncio.shield(self.flush())

@@ -26,7 +26,7 @@ from swarms_room import (
 from ..addresses import open_address, remember_token
 from ..config import Config
 from ..machine_live import MachineLive
-from ..state import PastRun
+from ..state import PastRun, Waiting
 from .memory import Memory
 from .progress import Progress
 from .shelf import Shelf, mentions_me
@@ -47,6 +47,8 @@ class Session:
         self.visits: dict[str, Visit] = {}
         """By room URI."""
         self.current: Visit | None = None
+        self.unkept: list[tuple[str, str]] = []
+        """After `close`, the room and text of each draft and unsent post that could not be saved."""
         self._tell: Callable[[Update], None] = lambda update: None
         self._on_first_answer: dict[Shelf, Callable[[], None]] = {}
         self._mentioned: set[tuple[Shelf, str]] = set()
@@ -172,13 +174,15 @@ class Session:
         self._present()
 
     async def close(self) -> None:
+        rooms = [visit.room for visit in self.visits.values()]
         try:
-            await asyncio.gather(*(visit.room.close() for visit in list(self.visits.values())), *self._chores)
+            await asyncio.gather(*(room.close() for room in rooms), *self._chores)
             await asyncio.gather(self.troupe.model.close(), *(s.close() for s in self.shelves.values()))
             self._machine_live.close()
         finally:
+            unsent = [Waiting(room.uri, message) for room in rooms for message in room.pending]
             with suppress(AttributeError):  # It never started.
-                await self.memory.close()
+                self.unkept = await self.memory.close(unsent)
 
     def _visit(self, shelf: Shelf, name: str) -> Visit:
         uri = shelf.store.room_uri(check_name(name, "room's name"))

@@ -20,6 +20,8 @@ class State:
 
     def __init__(self, database: Database) -> None:
         self._database = database
+        self.lasts = database.path is not None
+        """False if it is held in memory alone."""
         self.stores = KnownStores(database)
         self.values: Values[Any] = Values(database, "value")
         """Small JSON values, such as the last room or a pattern's last cast."""
