@@ -63,6 +63,7 @@ from .lookalikes import skeleton as skeleton
 from .marks import Mark as Mark
 from .marks import split_marks as split_marks
 from .mcp_tools import McpServer as McpServer
+from .mentioning import is_addressed as is_addressed
 from .mentioning import mentions as mentions
 from .mentioning import unknown_mentions as unknown_mentions
 from .messages import MAX_CONTENT_CHARS as MAX_CONTENT_CHARS
@@ -112,8 +113,8 @@ from .patterns.turn_taking import circular_swarm as circular_swarm
 from .patterns.turn_taking import one_to_one as one_to_one
 from .patterns.turn_taking import one_to_three as one_to_three
 from .profile import Profile as Profile
-from .room.bookmark import Bookmark as Bookmark
 from .room.crew import Crew as Crew
+from .room.guest import Guest as Guest
 from .room.hosting.host import Host as Host
 from .room.news import Arrived as Arrived
 from .room.news import Company as Company
@@ -134,5 +135,8 @@ from .tools import Tool as Tool
 from .tools import Toolbox as Toolbox
 from .tools import ToolError as ToolError
 from .tools import ToolsUnavailable as ToolsUnavailable
+from .turns.budget import DEFAULT_CAPS as DEFAULT_CAPS
+from .turns.budget import DEFAULT_HOPS as DEFAULT_HOPS
+from .turns.budget import HOURLY_CAPS as HOURLY_CAPS
 from .turns.budget import Caps as Caps
 from .turns.turn import Reply as Reply

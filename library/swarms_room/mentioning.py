@@ -2,6 +2,10 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from .messages import Message
 
 EVERYONE = "all"
 
@@ -23,6 +27,12 @@ def mentions(text: str, names: Iterable[str]) -> list[str]:
         if known:
             found.update(dict.fromkeys(names if name == EVERYONE and name not in names else [name]))
     return list(found)
+
+
+def is_addressed(name: str, message: "Message") -> bool:
+    """Whether someone else's message asks `name` for an answer."""
+    own = message.agent_name.casefold() == name.casefold()
+    return not (own or message.quiet) and bool(mentions(message.content, [name]))
 
 
 def unknown_mentions(text: str, names: Iterable[str]) -> list[str]:

@@ -1,9 +1,7 @@
 """A host's process: its signals, its output and its log."""
 
 import asyncio
-import signal
 from contextlib import ExitStack, closing
-from typing import Any
 
 from swarms_room import (
     Caps,
@@ -24,12 +22,12 @@ from ..machine_live import MachineLive
 from .exits import Exit, Failure, note
 from .lines import json_line, message_line, write
 from .run_output import aside
+from .standing import make_if_missing, on_stop_signal
 
 
 def host_room(store: Store, room: str, me: str, crew: Crew, hourly: Caps, as_json: bool) -> None:
     uri, channel = store.room_uri(room), store.channel(room)
-    # It fails at once if the store is down, and a server shows whether it holds live state.
-    channel.page(limit=1)
+    make_if_missing(store, room)  # A server also shows here whether it holds live state.
     with ExitStack() as stack:
         machine = stack.enter_context(closing(MachineLive()))
         if not channel.live.shared:
@@ -53,31 +51,15 @@ class _Hosting:
         try:
             async with self._host:
                 crew.model.warm_up()
-                await self._until_signalled(f"Hosting {_names(crew)} in {uri}. {_describe(hourly)}")
+                with on_stop_signal(lambda _: self._host.stop()):
+                    note(f"Hosting {_names(crew)} in {uri}. {_describe(hourly)}")
+                    await self._host.serve()
         finally:
             await crew.model.close()
         if self._trouble:
             raise self._trouble
         if unsent := len(self._host.room.pending):
             raise Failure(f"{uri} is out of reach. {unsent} of the answers are not stored.", Exit.UNAVAILABLE)
-
-    async def _until_signalled(self, greeting: str) -> None:
-        loop = asyncio.get_running_loop()
-
-        def restore() -> None:
-            for number, handler in before.items():
-                signal.signal(number, handler)
-
-        def stop(*_: Any) -> None:
-            restore()  # So that a second signal does not wait.
-            loop.call_soon_threadsafe(self._host.stop)
-
-        before = {number: signal.signal(number, stop) for number in (signal.SIGINT, signal.SIGTERM)}
-        try:
-            note(greeting)
-            await self._host.serve()
-        finally:
-            restore()
 
     def _on_news(self, news: News) -> None:
         try:

@@ -2,8 +2,7 @@ from pathlib import Path
 
 import click
 
-import swarms_room
-from swarms_room import Message, Page, check_name
+from swarms_room import Page, check_name, is_addressed
 
 from .exits import Exit, Failure
 from .lines import message_line, write
@@ -51,13 +50,7 @@ def wait(
         for messages in news(channel, start, timeout):
             for message in messages:
                 cursor = message.cursor or cursor
-                if name is None or _addresses(message, name):
+                if name is None or is_addressed(name, message):
                     write(("" if as_json else f"{cursor}\n") + message_line(message, as_json))
                     return
     raise Failure(f"Nothing came in {timeout:g} s. Go on with --after {cursor}", Exit.TIMED_OUT)
-
-
-def _addresses(message: Message, name: str) -> bool:
-    if message.quiet or message.agent_name.casefold() == name.casefold():
-        return False
-    return bool(swarms_room.mentions(message.content, [name]))

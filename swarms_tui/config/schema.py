@@ -4,7 +4,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Discriminator, Field, Tag, model_validator
 
-from swarms_room import unknown_name
+from swarms_room import DEFAULT_CAPS, DEFAULT_HOPS, HOURLY_CAPS, unknown_name
 
 from .values import (
     AgentName,
@@ -65,21 +65,21 @@ class AgentConfig(Section):
 class Limits(Section):
     """`false` lifts a cap on calls, tokens or cost."""
 
-    hops: Annotated[int, Field(ge=0)] = 4
+    hops: Annotated[int, Field(ge=0)] = DEFAULT_HOPS
     """How many times in a row agents may wake one another before a person must speak."""
-    calls: CountCap = 200
+    calls: CountCap = DEFAULT_CAPS.calls
     """Model calls in one run."""
-    tokens: CountCap = 2_000_000
+    tokens: CountCap = DEFAULT_CAPS.tokens
     """Tokens, in and out, in one run."""
-    cost: CostCap = 5.0
+    cost: CostCap = DEFAULT_CAPS.cost
     """Dollars in one run, over the calls whose price is known."""
-    concurrency: Count = 16
+    concurrency: Count = DEFAULT_CAPS.concurrency
     """Model calls that one run has open at once."""
-    hourly_calls: CountCap = 300
+    hourly_calls: CountCap = HOURLY_CAPS.calls
     """Model calls by `host` in any hour."""
-    hourly_tokens: CountCap = 3_000_000
+    hourly_tokens: CountCap = HOURLY_CAPS.tokens
     """Tokens by `host` in any hour."""
-    hourly_cost: CostCap = 10.0
+    hourly_cost: CostCap = HOURLY_CAPS.cost
     """Dollars by `host` in any hour."""
 
 

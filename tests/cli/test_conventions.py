@@ -34,7 +34,7 @@ def test_quick_commands_load_nothing_heavy_and_connect_to_nothing(command, home)
     assert not {"textual", "litellm", "pydantic", "rich", "httpx", "aiohttp", "asyncio"} & set(modules)
 
 
-@pytest.mark.parametrize("name", [name for name in COMMANDS if name not in ("host", "mcp")])
+@pytest.mark.parametrize("name", COMMANDS)
 def test_each_command_is_listed_and_its_help_has_an_example(name):
     assert f"  {name}  " in cli("--help").stdout
     assert f"swarms-tui {name}" in cli(name, "-h").stdout.partition("Example")[2]

@@ -64,7 +64,7 @@ class Bookmark:
         for checksum in reversed(self.seen):
             if checksum in last_places:
                 return last_places[checksum] + 1
-        # Nothing is as it was. Times tell new posts from a restored history; without them, only the last is new.
+        # Nothing is as it was. Times tell new posts from restored ones; without them, only the last is new.
         start = len(messages)
         while start and (messages[start - 1].time or 0) >= max(self.read_at - _CLOCK_SLACK, 1):
             start -= 1

@@ -11,11 +11,9 @@ from ..models.base import Model
 from ..profile import Profile
 from ..run import Run
 from ..turns.acting import Approve
-from ..turns.budget import Caps
+from ..turns.budget import DEFAULT_CAPS, DEFAULT_HOPS, Caps
 from .claims import Claim, claimed
 from .link import Link
-
-DEFAULT_CAPS = Caps(calls=100, tokens=2_000_000, cost=5.0)
 
 
 @dataclass
@@ -24,7 +22,7 @@ class Crew:
     """Those who answer mentions."""
     model: Model | None = None
     caps: Caps = field(default=DEFAULT_CAPS)
-    hops: int = 4
+    hops: int = DEFAULT_HOPS
     """How many times over agents may wake one another before a person has to speak."""
     approve: Approve | None = None
     """Asked before each tool call. Without it, every call is made."""

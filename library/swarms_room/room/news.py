@@ -39,6 +39,11 @@ class Company:
     replies: tuple[Signal, ...] = ()
 
     @property
+    def people(self) -> dict[str, Signal]:
+        """Those who are here themselves, by name."""
+        return {signal.person: signal for signal in self.here if not signal.agent_name}
+
+    @property
     def agents(self) -> dict[str, Signal]:
         """The agents that hosts and MCP clients keep here, by name. A signal's `person` runs its agent."""
         return {signal.agent_name: signal for signal in self.here if signal.agent_name}

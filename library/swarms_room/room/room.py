@@ -295,10 +295,10 @@ class Room:
 
     def _note_pause(self, message: Message) -> None:
         """Say so, once, when the hop limit has kept an agent's mention from waking anyone."""
-        if message.quiet and message.hops is not None and message.run_id != self._paused_run:
+        if message.quiet and message.hops is not None and (message.run_id or message.key) != self._paused_run:
             names = [agent.agent_name for agent in self.crew.agents]
             if mentions(message.content, names) or unknown_mentions(message.content, names):
-                self._paused_run = message.run_id
+                self._paused_run = message.run_id or message.key
                 text = f"Paused: agents woke one another {message.hops} times. Mention one to go on."
                 self._tell(Notice(text, "warning"))
 

@@ -26,6 +26,13 @@ class Caps:
             raise InputError(f"concurrency must be at least 1, not {self.concurrency}.")
 
 
+DEFAULT_CAPS = Caps(calls=200, tokens=2_000_000, cost=5.0, concurrency=16)
+"""For each run in a room."""
+HOURLY_CAPS = Caps(calls=300, tokens=3_000_000, cost=10.0)
+"""For a host."""
+DEFAULT_HOPS = 4
+
+
 class Budget:
     def __init__(self, caps: Caps) -> None:
         self.caps = caps

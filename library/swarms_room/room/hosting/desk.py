@@ -1,7 +1,7 @@
 """One hosted agent's way through the room: it finds its mentions, and keeps its place."""
 
 import asyncio
-from collections.abc import Callable, Coroutine, Sequence
+from collections.abc import Callable, Coroutine
 from dataclasses import replace
 from typing import Any
 
@@ -11,11 +11,10 @@ from ...messages import Message
 from ...profile import Profile
 from ..bookmark import Bookmark
 from ..room import Room
+from ..unread import unread
 
 MOST_WAITING = 1000
 """Mentions of one agent that are in hand at once. Later ones wait in the room."""
-
-_PAGE = 200
 
 
 class Desk:
@@ -46,7 +45,7 @@ class Desk:
         while True:
             self.changed.clear()
             try:
-                before, messages, more = await self._next_page()
+                before, messages, more = await unread(self._room, self._read)
             except ChannelRefused:
                 raise
             except Exception:  # The room reports its own trouble, and a later edit may well mend it.
@@ -61,11 +60,6 @@ class Desk:
                 self._read = self._read.past([message])
             if not more:
                 await self.changed.wait()
-
-    async def _next_page(self) -> tuple[Bookmark, Sequence[Message], bool]:
-        page = await self._room.read(lambda channel: channel.page(after=self._read.cursor, limit=_PAGE))
-        before, unread = self._read.unread(page)
-        return before, await self._room.described(unread, before.since), page.more and not page.reset
 
     def _is_woken_by(self, message: Message) -> bool:
         crew = self._room.crew

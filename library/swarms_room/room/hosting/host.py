@@ -10,17 +10,16 @@ from ...channels.base import CommsChannel
 from ...channels.store import Store
 from ...errors import ChannelError, InputError
 from ...live.base import Live, Signal
-from ...turns.budget import Caps
+from ...turns.budget import HOURLY_CAPS, Caps
 from ..bookmark import Bookmark
 from ..crew import Crew
 from ..news import Arrived, News, RunNews
 from ..notes import KEPT_SECONDS
 from ..room import Room
+from ..unread import end_of
 from .allowance import HOUR, Allowance
 from .answering import Answering
 from .desk import Desk
-
-HOURLY_CAPS = Caps(calls=300, tokens=3_000_000, cost=10.0)
 
 _SAVE_SECONDS = 1.0
 _CLOSING_SECONDS = 2.0
@@ -99,7 +98,7 @@ class Host:
     async def _open_desks(self) -> None:
         room = self.room
         await room.check_agent_names([agent.agent_name for agent in room.crew.agents])
-        now = Bookmark.at_end_of(await room.read(lambda channel: channel.page(limit=20)))
+        now = await end_of(room)
         signals = {s.key: s for s in await room.link.live(lambda live: live.read()) if s.kind == "host"}
         if spending := signals.get(self._spending_key):
             self._allowance.restore(spending.text)
