@@ -188,7 +188,7 @@ async def test_no_sequence_of_calls_and_sizes_breaks_the_view():
 
         steps = [
             *(getattr(view, f"action_{binding.action}") for binding in view.BINDINGS),
-            *(arrive, arrive, view.select_last, view.jump_to_mention, view.jump_to_unread),
+            *(arrive, arrive, view.jump_to_mention, view.jump_to_unread),
             lambda: view.set_reply(key(), "Writer", body()),
             lambda: view.drop(key()),
             lambda: view.notice(body()),

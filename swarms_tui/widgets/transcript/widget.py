@@ -191,10 +191,6 @@ class Transcript(RowView, can_focus=True):
         entry = self._selection
         return entry.message if isinstance(entry, Post) and entry in self._window.posts else None
 
-    def select_last(self) -> None:
-        if self._window.posts:
-            self._select(self._window.posts[-1])
-
     def clear_selection(self) -> None:
         self._selection = None
         self.redraw()

@@ -69,6 +69,9 @@ class Window:
         self.posts = [
             kept.pop(message) if message in kept else self._store(message) for message in page.messages
         ]
+        if page.reset and self._newest and not self.find(self._newest):
+            # The room was cleared or filled. What was last said about it stays in sight.
+            self._notes = {n: None if after == self._newest else after for n, after in self._notes.items()}
         self._remember(page.messages)
         self.has_older = has_older
         self._set_has_newer(has_newer)
