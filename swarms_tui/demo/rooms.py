@@ -24,7 +24,7 @@ _LAUNCH = [
         "Coder",
         "Predictions are computed on the phone, so the whole API is this:\n\n"
         "```python\n"
-        'tide = station("Falmouth").predict(days=365)  # no network\n'
+        'tide = station("Falmouth").predict(days=365)\n'
         'print(f"Next low: {tide.next_low:%a %H:%M}")\n'
         "```\n\n"
         "Promise **a year ahead, offline**. Do not promise storm surges.",
@@ -58,9 +58,10 @@ _INCIDENT = [
         "Jonas",
         "Found the spot. @Coder what is wrong here?\n\n"
         "```python\n"
-        "def samples(day: date, zone: ZoneInfo) -> list[datetime]:\n"
-        "    start = datetime.combine(day, time.min, zone)\n"
-        "    return [start + timedelta(hours=n) for n in range(24)]\n"
+        "def samples(day, zone):\n"
+        "    start = midnight(day, zone)\n"
+        "    for n in range(24):\n"
+        "        yield start + timedelta(hours=n)\n"
         "```",
         unread=True,
     ),
@@ -70,11 +71,11 @@ _INCIDENT = [
         "Adding a `timedelta` to a local time moves the **wall clock**, and that day had 25 hours. "
         "Step in UTC, and convert only for display:\n\n"
         "```python\n"
-        "def samples(day: date, zone: ZoneInfo) -> Iterator[datetime]:\n"
-        "    moment = datetime.combine(day, time.min, zone).astimezone(UTC)\n"
-        "    while (local := moment.astimezone(zone)).date() == day:\n"
-        "        yield local\n"
-        "        moment += timedelta(hours=1)\n"
+        "def samples(day, zone):\n"
+        "    at = midnight(day, zone).astimezone(UTC)\n"
+        "    while at.astimezone(zone).date() == day:\n"
+        "        yield at.astimezone(zone)\n"
+        "        at += timedelta(hours=1)\n"
         "```\n\n"
         "More at https://docs.python.org/3/library/zoneinfo.html",
         unread=True,

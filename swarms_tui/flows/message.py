@@ -14,6 +14,7 @@ from swarms_room import (
     Usage,
     copy_room,
     printable,
+    printable_line,
     split_marks,
 )
 
@@ -25,7 +26,7 @@ from ..screens.parts import Item, Menu, gist, keyed
 from ..screens.reader import Document, Reader
 from ..session.shelf import Shelf
 from ..widgets.ink import Ink
-from ..widgets.transcript import code_blocks, links
+from ..widgets.transcript import code_blocks, links, unformatted
 from .saving import ask_destination, ask_new_room, copy, file_name, own_shelf, patiently, takes_copies
 
 Action = Callable[[ChatScreen, Message], Awaitable[None]]
@@ -33,6 +34,7 @@ Action = Callable[[ChatScreen, Message], Awaitable[None]]
 _MOST_QUOTED = 2000
 _QUESTION_WITHIN = 500
 _LONGEST_LINK = 1000
+_READ_FOR_HEADING = 400
 _IF_NOT_COPIED = "If nothing arrives, s in that menu saves it to a file."
 
 
@@ -55,11 +57,12 @@ async def act(chat: ChatScreen, _: str) -> None:
         if targets:
             yield keyed(ink, "o", _open, "Open a link", str(len(targets)))
         yield keyed(ink, "r", _show_raw, "Raw text")
-        yield keyed(ink, "d", _show_details, "Details", "model, tokens, cost, time")
+        yield keyed(
+            ink, "d", _show_details, "Details", "model, tokens, cost, time" * (message.kind != "person")
+        )
 
-    heading = Text.assemble(
-        ink.speaker(message.agent_name, bold=True), "  ", ink(gist(message.content, 100), "muted")
-    )
+    start = gist(unformatted(message.content[:_READ_FOR_HEADING]), 100)
+    heading = Text.assemble(ink.speaker(message.agent_name, bold=True), "  ", ink(start, "muted"))
     if action := await chat.ask(Menu("Message", list(items()), heading)):
         await action(chat, message)
 
@@ -103,9 +106,8 @@ async def _pick(chat: ChatScreen, title: str, choices: list[Choice[str]]) -> str
 
 
 async def _quote(chat: ChatScreen, message: Message) -> None:
-    chat.composer.set_text(
-        f"> {message.agent_name} wrote:\n{quotation(message.content)}\n\n{chat.composer.text}"
-    )
+    speaker = printable_line(message.agent_name)
+    chat.composer.set_text(f"> {speaker} wrote:\n{quotation(message.content)}\n\n{chat.composer.text}")
     chat.quoted = message
     _back_to_composer(chat)
 

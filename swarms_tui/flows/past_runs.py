@@ -37,7 +37,7 @@ async def past_runs(chat: ChatScreen, _: str) -> None:
 
 def _room_titles(session: Session) -> dict[str, str]:
     shelves = session.shelves.values()
-    return {s.store.room_uri(room): f"# {s.title(room)}" for s in shelves for room in session.room_names(s)}
+    return {s.store.room_uri(room): f"# {s.title(room)}" for s in shelves for room in s.names}
 
 
 def _item(ink: Ink, run: PastRun, room: str) -> Item[PastRun]:

@@ -114,7 +114,7 @@ def _step(chat: ChatScreen, step: int) -> None:
 
 def _places(chat: ChatScreen) -> list[Place]:
     session = chat.session
-    return [(shelf, name) for shelf in session.shelves.values() for name in session.room_names(shelf)]
+    return [(shelf, name) for shelf in session.shelves.values() for name in shelf.names]
 
 
 def _here(chat: ChatScreen) -> Place | None:
@@ -128,4 +128,4 @@ def _current_shelf(chat: ChatScreen) -> Shelf:
     if not session.shelves:
         raise InputError(f"No address is open. {chat.keymap.label('store.open')} opens one.")
     newest = list(session.shelves.values())[-1]
-    return session.current.shelf if session.current and session.room_names(newest) else newest
+    return session.current.shelf if session.current and newest.names else newest

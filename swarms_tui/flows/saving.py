@@ -87,17 +87,25 @@ def _as_path(address: str) -> str:
 
 
 async def ask_destination(chat: ChatScreen, title: str, suggested: str) -> Destination | None:
+    def accept(values: dict[str, str]) -> Destination:
+        return Destination(values["path"], _in_use(chat.session))
+
     blank = Blank("path", "File", value=suggested)
-    typed = await chat.ask(Form(title, [blank], lambda values: values["path"], f"In {Path.cwd()}"))
-    return await destination(chat, typed) if typed else None
+    target = await chat.ask(Form(title, [blank], accept, f"In {Path.cwd()}"))
+    return await _if_allowed(chat, target) if target else None
 
 
 async def destination(chat: ChatScreen, typed: str) -> Destination | None:
     """`None` if there is such a file and the person would keep it."""
-    session = chat.session
-    in_use = [*session.shelves, *session.visits]
-    in_use += [shelf.store.room_uri(room) for shelf in session.shelves.values() for room in shelf.rooms]
-    target = await asyncio.to_thread(Destination, typed, in_use)
+    return await _if_allowed(chat, await asyncio.to_thread(Destination, typed, _in_use(chat.session)))
+
+
+def _in_use(session: Session) -> list[str]:
+    rooms = [shelf.store.room_uri(room) for shelf in session.shelves.values() for room in shelf.rooms]
+    return [*session.shelves, *session.visits, *rooms]
+
+
+async def _if_allowed(chat: ChatScreen, target: Destination) -> Destination | None:
     question = Confirm("This file exists", f"Replace {target.path}?", "Replace", suggested=False)
     may_write = await chat.ask(question) if target.existed else True
     return target if may_write else None

@@ -41,6 +41,15 @@ class Dialog(ModalScreen[T | None]):
     Dialog .error { color: $error; }
     Dialog .buttons { height: 1; margin-top: 1; align-horizontal: right; }
     Dialog .buttons Button { margin-left: 2; min-width: 10; }
+    Dialog #box Button { background: $panel; color: $foreground; text-style: none; }
+    Dialog #box Button:hover { background: $primary 30%; }
+    Dialog #box Button.-primary { background: $primary; color: $background; text-style: bold; }
+    Dialog #box Button:focus, Dialog #box Button.-primary:focus {
+        background: $accent; background-tint: transparent; color: $background; text-style: bold;
+    }
+    Dialog #box Button.-primary:focus:nocolor, Dialog #box Button:focus:nocolor {
+        background: $surface; color: $foreground; text-style: bold reverse underline;
+    }
     Dialog Input, Dialog TextArea { width: 1fr; background: $panel; }
     Dialog Input:focus, Dialog TextArea:focus { background: $primary 20%; }
     Dialog OptionList, Dialog OptionList:focus { background: $surface; background-tint: transparent; }
@@ -105,7 +114,7 @@ class Confirm(Dialog[bool]):
 
     def body(self) -> Iterable[Widget]:
         yield plain(self._question)
-        yield Horizontal(button(self._yes, "yes", primary=True), button("No", "no"), classes="buttons")
+        yield Horizontal(button(self._yes, "yes"), button("No", "no"), classes="buttons")
 
     def action_yes(self) -> None:
         self.answer(True)
@@ -188,9 +197,10 @@ class Picker(Dialog[T]):
         self._input = line_input(hint="Type to narrow")
         self._list = OptionList(compact=True)
         self._list.can_focus = False
+        self._nothing = plain("Nothing matches.", "hint")
 
     def body(self) -> Iterable[Widget]:
-        return self._input, self._list
+        return self._input, self._list, self._nothing
 
     def on_mount(self) -> None:
         self._narrow()
@@ -211,6 +221,7 @@ class Picker(Dialog[T]):
         rows = [spread(Text(printable_line(c.label)), ink(c.detail, "muted"), width) for c in self._shown]
         self._list.set_options(rows)
         self._list.highlighted = 0 if rows else None
+        self._nothing.display = not rows
 
     @on(Input.Submitted)
     @on(OptionList.OptionSelected)

@@ -19,7 +19,7 @@ _INTRODUCTION = (
 
 
 class Help(Dialog[None]):
-    DEFAULT_CSS = "Help #box { width: 100; height: 96%; }"
+    DEFAULT_CSS = "Help #box { width: 100; height: 96%; padding: 1 1 0 2; }"
     BINDINGS = [Binding("f1,q", "close")]
 
     def __init__(self, keymap: Keymap) -> None:
@@ -27,12 +27,16 @@ class Help(Dialog[None]):
         self._keymap = keymap
 
     def body(self) -> Iterable[Widget]:
-        ink, table = self.ink, Table.grid(padding=(0, 2))
+        ink, table = self.ink, Table.grid(padding=(0, 2), expand=True)
+        table.add_column(width=12)
+        table.add_column(ratio=1)
+        table.add_column(no_wrap=True)
         for group, commands in GROUPS.items():
             table.add_row()
-            table.add_row(ink(group, "secondary", bold=True))
+            table.add_row("", ink(group, "secondary", bold=True))
             for command in commands:
                 keys = ", ".join(map(key_label, self._keymap.keys(command.id)))
                 slash = f"/{command.slash} {command.argument}".strip() if command.slash else ""
-                table.add_row(ink(keys, "accent", bold=True), Text(command.title), ink(slash, "muted"))
+                shown = Text(keys, f"bold {ink.color('accent')}", justify="right")
+                table.add_row(shown, Text(command.title), ink(slash, "muted"))
         yield VerticalScroll(Static(_INTRODUCTION), Static(table))

@@ -77,12 +77,17 @@ class Launcher(Dialog[str]):
     Launcher #patterns { width: 21; height: 100%; padding: 1 0 0 0; }
     Launcher #form { width: 1fr; padding: 0 1; }
     Launcher #about { margin: 1 0; }
+    Launcher #setup { display: none; }
+    Launcher.-no-model #setup { display: block; }
     Launcher #options { height: auto; }
     Launcher .label { width: 26%; min-width: 14; padding-right: 1; }
     Launcher _Task { height: 2; padding: 0; margin-bottom: 1; }
     Launcher #roles { width: 1fr; margin-bottom: 1; }
-    Launcher #verdict { margin: 1 1 0 1; }
-    Launcher .buttons { margin: 0 1 0 0; }
+    Launcher #closing { height: auto; margin: 1 1; }
+    Launcher #verdict { width: 1fr; }
+    Launcher .buttons { width: auto; margin: 0; }
+    Launcher.-no-model #closing { layout: vertical; }
+    Launcher.-no-model .buttons { width: 100%; }
     """
     BINDINGS = [Binding("enter", "start"), Binding("ctrl+s", "save_cast", priority=True)]
 
@@ -121,8 +126,7 @@ class Launcher(Dialog[str]):
         yield Horizontal(
             *([OptionList(*names, id="patterns", compact=True)] if names else []), form, id="columns"
         )
-        yield self._verdict
-        yield Horizontal(self._setup, self._start, classes="buttons")
+        yield Horizontal(self._verdict, Horizontal(self._setup, self._start, classes="buttons"), id="closing")
 
     async def on_mount(self) -> None:
         if self._patterns:
@@ -180,7 +184,7 @@ class Launcher(Dialog[str]):
             self._verdict.update(Text(printable(str(error)), ink.color("error")))
             return None
         missing = launch.missing_model(plan)
-        self._setup.display = bool(missing)
+        self.set_class(bool(missing), "-no-model")
         self._start.label = "Run with scripted replies" if missing else "Run"
         self._start.refresh(layout=True)
         if missing:

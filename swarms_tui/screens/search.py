@@ -16,6 +16,7 @@ from swarms_room import describe, printable_line
 
 from ..session.finding import MOST_HITS, Hit, Place, Query, parse_query
 from ..times import ago
+from ..widgets.transcript import unformatted
 from .dialogs import Dialog, Picker, button, line_input
 from .parts import Feedback, Item, Rows
 
@@ -53,7 +54,7 @@ class Search(Dialog[Hit]):
         self._room, self._stores = room, stores
         self._everywhere = room is None
         self._query = Query()
-        self._hits: list[Hit] = []
+        self._hits: list[Item[Hit]] = []
         self._waiting: list[Place] = []
         self._troubles: list[str] = []
         self._capped = self._jump_when_found = False
@@ -129,10 +130,10 @@ class Search(Dialog[Hit]):
         self._capped |= len(found) >= MOST_HITS
         # The highlight stays where the person put it when a slower store's hits come in.
         chosen = self._rows.chosen if self._hits and self._rows.highlighted else None
-        self._hits += found
+        self._hits += map(self._item, found)
         if self._everywhere:
-            self._hits.sort(key=lambda hit: -(hit.time or 0))
-        self._rows.show([self._item(hit) for hit in self._hits], chosen)
+            self._hits.sort(key=lambda hit: -(hit.value.time or 0))
+        self._rows.show([*self._hits], chosen)
         self._report()
         if self._jump_when_found and self._hits:
             self._jump()
@@ -155,6 +156,9 @@ class Search(Dialog[Hit]):
         ink = self.ink
         store = hit.shelf.store.label if self._everywhere and len(self._stores) > 1 else ""
         where = " · ".join(filter(None, (f"# {hit.shelf.title(hit.room)}", store, ago(hit.time))))
-        snippet = Text(f"  {printable_line(hit.snippet)}")
-        snippet.highlight_regex(self._query.pattern, f"bold underline {ink.color('accent')}")
+        query, shown = self._query, unformatted(hit.excerpt)
+        # What was looked for may be the Markdown itself.
+        shown = shown if query.pattern.search(shown) else hit.excerpt
+        snippet = Text(f"  {printable_line(query.snippet(shown))}")
+        snippet.highlight_regex(query.pattern, f"bold underline {ink.color('accent')}")
         return Item(hit, ink.speaker(hit.speaker, bold=True), ink(where, "muted"), snippet)

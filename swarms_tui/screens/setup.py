@@ -120,8 +120,12 @@ class Setup(Dialog[ModelSetting]):
             self._advice.say(
                 f"The key is in {found}. Agents that name no model will use this one.", "success"
             )
+        elif setting.model_name and setting.base_url:
+            self._advice.say("Agents that name no model will use this one.")
         elif source.is_local:
-            self._advice.say(f"Start {source.label}, then list its models (^L). It is not contacted before.")
+            self._advice.say(
+                f"Start {source.label}, then list its models (^L). Until then it is not contacted."
+            )
         else:
             self._advice.say(
                 "Any model that litellm knows, such as together_ai/MODEL, "
@@ -158,7 +162,10 @@ class Setup(Dialog[ModelSetting]):
             if not (names := await self._list_models(setting.base_url)):
                 raise InputError("The server has no models. Load one there first.")
             self._verdict.say("")
-            self.app.push_screen(Picker("Models", [Choice(name, name) for name in names]), use)
+            if len(names) == 1:
+                use(names[0])
+            else:
+                self.app.push_screen(Picker("Models", [Choice(name, name) for name in names]), use)
 
         if self._setting.base_url:
             self._call("Asking the server…", ask)

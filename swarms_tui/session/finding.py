@@ -14,7 +14,7 @@ MOST_HITS = 50
 
 _SPEAKER = re.compile(r'(?<!\S)from:(?:"([^"]*)"?|(\S*))', re.IGNORECASE)
 _BEFORE_WORD = 20
-_SNIPPET = 300
+_EXCERPT = 200
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,6 +30,14 @@ class Query:
         """Matches each of the words."""
         longest_first = sorted(self.words.split(), key=len, reverse=True)
         return re.compile("|".join(map(re.escape, longest_first)), re.IGNORECASE)
+
+    def snippet(self, text: str) -> str:
+        """One line, from a little before the first of the words."""
+        text = " ".join(text.split())
+        first = found.start() if (found := self.pattern.search(text)) else 0
+        if first <= 2 * _BEFORE_WORD:
+            return text
+        return "…" + text[max(first - _BEFORE_WORD, text.find(" ", first - _BEFORE_WORD, first) + 1) :]
 
 
 def parse_query(typed: str) -> Query:
@@ -48,7 +56,8 @@ class Hit:
     cursor: str
     speaker: str
     time: float | None
-    snippet: str
+    excerpt: str
+    """The Markdown around the first of the words."""
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -76,17 +85,14 @@ def in_store(shelf: Shelf, worker: Worker) -> Place:
 
 def _hits(shelf: Shelf, found: Iterable[tuple[str, Message]], query: Query) -> list[Hit]:
     return [
-        Hit(shelf, room, message.cursor, message.agent_name, message.time, _snippet(message.content, query))
+        Hit(shelf, room, message.cursor, message.agent_name, message.time, _excerpt(message.content, query))
         for room, message in found
         if message.cursor
     ]
 
 
-def _snippet(content: str, query: Query) -> str:
-    """One line, from a little before the first of the words."""
-    found = query.pattern.search(content)
-    first = found.start() if found else 0
-    start = 0 if first <= 2 * _BEFORE_WORD else first - _BEFORE_WORD
-    if start:
-        start = max(start, content.find(" ", start, first) + 1)
-    return "…" * bool(start) + " ".join(content[start : start + _SNIPPET].split())
+def _excerpt(content: str, query: Query) -> str:
+    first, last = found.span() if (found := query.pattern.search(content)) else (0, 0)
+    start = max(first - _EXCERPT, 0)
+    open_fence = "```\n" * (content.count("```", 0, start) % 2)
+    return open_fence + "…" * bool(start) + content[start : last + _EXCERPT]

@@ -31,7 +31,10 @@ class Roster:
     async def save(self, before: AgentConfig | None, typed: Mapping[str, str]) -> str:
         """Apply a form's edits, and return the agent's name. An error about one key starts with that key."""
         kept = before.model_dump() if before else {"agent_name": ""}
-        agent = agent_config(**kept | {key: _parsed(key, text.strip()) for key, text in typed.items()})
+        values = kept | {key: _parsed(key, text.strip()) for key, text in typed.items()}
+        if not values["agent_name"]:
+            raise InputError("agent_name: An agent needs one.")
+        agent = agent_config(**values)
         replacing = before.agent_name if before else None
         if agent.agent_name != replacing:
             self._check_name(agent.agent_name, replacing)

@@ -10,6 +10,7 @@ from ..session.progress import BUSY
 from ..session.session import Session
 from ..session.visit import Visit
 from .ink import Ink, spread
+from .transcript import Transcript
 
 
 class Bar(Widget):
@@ -47,6 +48,9 @@ class TitleBar(Bar):
 class StatusBar(Bar):
     """What is going on in the room just now."""
 
+    def on_mount(self) -> None:
+        self.watch(self.screen, "focused", lambda: self.refresh(), init=False)
+
     def render(self) -> Text:
         ink, visit = self.ink, self.session.current
         if visit is None:
@@ -55,7 +59,12 @@ class StatusBar(Bar):
         if visit.trouble:
             parts.insert(0, ink(visit.trouble, "error"))
         right = Text()
-        if visit.room.runs:
+        if isinstance(self.screen.focused, Transcript):
+            label = self.keymap.label
+            moves = label("transcript.select_previous") + label("transcript.select_next")
+            hint = f"{moves} select · {label('transcript.choose')} copy, quote… · {label('run.stop')} back"
+            right = ink(hint, "accent")
+        elif visit.room.runs:
             right = ink(f"{self.keymap.label('run.stop')} stops", "warning")
         elif visit.room.company.runs:
             right = ink(f"{self.keymap.label('run.stop_any')} stops", "muted")

@@ -5,7 +5,7 @@ speaker beside them. The `window` holds the entries, the `viewport` picks the ro
 `painter` gives those their colours.
 """
 
-from .extract import code_blocks, links
+from .extract import code_blocks, links, unformatted
 from .widget import Transcript
 
-__all__ = ["Transcript", "code_blocks", "links"]
+__all__ = ["Transcript", "code_blocks", "links", "unformatted"]

@@ -3,14 +3,34 @@
 import re
 from collections.abc import Iterator
 
-from swarms_room import printable
+from swarms_room import printable, split_marks
 
-from .blocks import Blocks, dedent
+from .blocks import REACH, Blocks, dedent
 from .inline import URL, inline_tokens, parser
+from .prose import prose_rows
+from .tables import table_rows
 
 _SAFE_SCHEME = re.compile(r"https?://|mailto:", re.IGNORECASE)
 _MAY_LINK = re.compile(r"://|mailto:|<\S+@", re.IGNORECASE)
 _MAY_HOLD_CODE = re.compile(r"```|~~~|    |\t")
+
+
+def unformatted(content: str) -> str:
+    """The words of `content` as the transcript shows them, on one line."""
+    pieces = []
+    for block in Blocks(split_marks(content)[0]).items:
+        if block.kind in ("code", "plain"):
+            pieces.append(block.text)
+        else:
+            rows = (
+                table_rows(block, REACH, "") if block.kind == "table" else prose_rows(block.text, REACH, "")
+            )
+            pieces += ["".join(_ungridded(*span) for span in row) for row in rows]
+    return " ".join(" ".join(pieces).split())
+
+
+def _ungridded(text: str, role: str) -> str:
+    return text if role != "rule" else " · " * ("│" in text)
 
 
 def code_blocks(content: str) -> list[str]:
