@@ -109,6 +109,9 @@ class RoomMirror(Mirror):
             self._start_at(page.cursor)
             return
         for message in page.messages:
+            if message.cursor in self._places:  # It names two places, so only the server can page from it.
+                self._start_at(page.cursor)
+                return
             self._messages.append(message)
             self._count += 1
             self._chars += len(message.content)
