@@ -12,6 +12,7 @@ from rich.text import Text
 from textual.app import App
 from textual.binding import Binding
 from textual.screen import Screen
+from textual.theme import Theme
 
 from swarms_room import SwarmsRoomError, describe, printable, printable_line
 
@@ -44,6 +45,8 @@ class SwarmsApp(App[None], inherit_bindings=False):
         self._opening = opening
         self._early: list[Update] | None = []
         self._themes = ThemeKeeper(self, theme, session.config.theme)
+        self.stylesheet.set_variables(self.get_css_variables())
+        self._styled_in: Theme | None = self.current_theme
         self.animation_level = "none"
         for command in COMMANDS.values():
             for key in keymap.keys(command.id) if command.flow else ():
@@ -72,6 +75,12 @@ class SwarmsApp(App[None], inherit_bindings=False):
     async def on_unmount(self) -> None:
         self.chat.keep_draft()
         await self.session.close()
+
+    def refresh_css(self, animate: bool = True) -> None:
+        """Choosing the theme at launch asks for this, though all is styled in that theme already."""
+        styled_in, self._styled_in = self._styled_in, None
+        if styled_in is not self.current_theme:
+            super().refresh_css(animate)
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         return action != "command" or self.screen is self.chat or parameters == ("app.quit",)

@@ -12,6 +12,7 @@ from textual.message import Message as Event
 from textual.screen import Screen
 
 from swarms_room import (
+    Arrived,
     InputError,
     Message,
     Notice,
@@ -39,6 +40,8 @@ T = TypeVar("T")
 _SIDEBAR_FROM = 80
 _PANEL_FROM = 120
 _STATUS_SECONDS = 0.15
+_LAUNCH_VEIL_SECONDS = 0.3
+_ROOM_VEIL_SECONDS = 0.1
 
 
 class ChatScreen(Screen[None]):
@@ -89,6 +92,7 @@ class ChatScreen(Screen[None]):
         self._forced: dict[Sidebar | Panel, bool] = {}
         self._homeless: list[Notice] = []
         self._status_due = False
+        self._veiled = True
 
     @property
     def visit(self) -> Visit:
@@ -116,6 +120,7 @@ class ChatScreen(Screen[None]):
     async def ask(self, dialog: Screen[T]) -> T:
         """Show a dialog and wait for its answer."""
         answer: asyncio.Future[T] = asyncio.get_running_loop().create_future()
+        self._unveil()
         await self.app.push_screen(dialog, answer.set_result)  # type: ignore[call-overload]
         self.dialog_opened.set()
         return await asyncio.shield(answer)
@@ -155,6 +160,19 @@ class ChatScreen(Screen[None]):
 
     def on_mount(self) -> None:
         self.post_message(self.Ready())
+        self.set_timer(_LAUNCH_VEIL_SECONDS, self._unveil)
+
+    def _compositor_refresh(self) -> None:
+        """Nothing is painted while a room's first page is being read, so it shows in one frame."""
+        if self._veiled:
+            self._dirty_widgets.clear()  # The compositor still knows their regions.
+        else:
+            super()._compositor_refresh()
+
+    def _unveil(self) -> None:
+        if self._veiled:
+            self._veiled = False
+            self.transcript.refresh()
 
     def on_resize(self, event: events.Resize) -> None:
         self._fold(event.size.width)
@@ -170,6 +188,8 @@ class ChatScreen(Screen[None]):
                 if self.feed and self.feed.visit is visit:
                     self.feed.hear(news)
                     self._refresh_status_soon()
+                    if isinstance(news, Arrived):
+                        self._unveil()
             case ShelfChanged() | SettingsChanged():
                 if self.feed and self.session.current is None:
                     self._leave_room()
@@ -186,6 +206,9 @@ class ChatScreen(Screen[None]):
             self.transcript.clear_all()
 
     def _show_room(self, visit: Visit) -> None:
+        if not self._veiled:
+            self._veiled = True
+            self.set_timer(_ROOM_VEIL_SECONDS, self._unveil)
         self._leave_room()
         memory, uri = self.session.memory, visit.room.uri
         self.feed = Feed(self.transcript, visit, memory.read_marks.get(uri))

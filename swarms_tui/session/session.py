@@ -106,10 +106,6 @@ class Session:
         self._tell(ShelfChanged(shelf))
         await shelf.close()
 
-    def room_names(self, shelf: Shelf) -> list[str]:
-        """In the order of the sidebar, with the joined rooms that have no post yet."""
-        return sorted({*shelf.rooms, *shelf.joined}, key=lambda name: (shelf.title(name).casefold(), name))
-
     def usual_room(self, shelf: Shelf) -> str | None:
         """The room last shown there, else the default one, else the liveliest."""
         last: str | None = self.memory.values.get(f"room:{shelf.store.uri}")
@@ -197,7 +193,7 @@ class Session:
                 spare_live=self._machine_live.channel(uri),
             )
             self.visits[uri] = Visit(shelf, room)
-            shelf.joined.add(name)
+            shelf.include(name)
         return self.visits[uri]
 
     def _present(self) -> None:

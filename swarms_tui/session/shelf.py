@@ -41,7 +41,8 @@ class Shelf:
         """Our name here."""
         self.named_by_store = False
         self.rooms: dict[str, RoomInfo] = {}
-        self.joined: set[str] = set()
+        self.names: list[str] = []
+        """In the order of the sidebar, with the joined rooms that have no post yet."""
         self.unread: dict[str, Unread] = {}
         self.error: Exception | None = None
         self.answered = asyncio.Event()
@@ -49,6 +50,7 @@ class Shelf:
         self._memory = memory
         self._on_change = on_change
         self._worker = Worker()
+        self._joined: set[str] = set()
         self._listed = False
         self._changed = asyncio.Event()
         self._task = asyncio.create_task(self._keep_current())
@@ -63,6 +65,12 @@ class Shelf:
 
     def title(self, room: str) -> str:
         return (room in self.rooms and self.rooms[room].title) or room
+
+    def include(self, room: str) -> None:
+        """List a room even while it has no post."""
+        self._joined.add(room)
+        if room not in self.rooms:
+            self._sort_names()
 
     async def call(self, call: Callable[[Store], T]) -> T:
         """Make a blocking call on the store."""
@@ -87,6 +95,11 @@ class Shelf:
         with suppress(Exception):  # A dead store must not hold up the exit.
             await asyncio.wait_for(self._worker(self.store.close), 1)
         self._worker.close()
+
+    def _sort_names(self) -> None:
+        self.names = sorted(
+            {*self.rooms, *self._joined}, key=lambda name: (self.title(name).casefold(), name)
+        )
 
     async def _keep_current(self) -> None:
         loop = asyncio.get_running_loop()
@@ -122,6 +135,7 @@ class Shelf:
             self.me, self.named_by_store = name, True
         earlier, first = self.rooms, not self._listed
         self.rooms = {room.name: room for room in listed}
+        self._sort_names()
         self.unread = {name: unread for name, unread in self.unread.items() if name in self.rooms}
         self.error, self._listed = None, True
         self.answered.set()

@@ -18,13 +18,13 @@ class Ink:
         return theme_color(self._theme, key)
 
     def __call__(self, text: str, color: str = "foreground", *, bold: bool = False) -> Text:
-        return _line(text, self.color(color), bold)
+        return colored(text, self.color(color), bold)
 
     def speaker(self, name: str, *, bold: bool = False) -> Text:
-        return _line(name, speaker_color(self._theme, name), bold)
+        return colored(name, speaker_color(self._theme, name), bold)
 
 
-def _line(text: str, color: str, bold: bool) -> Text:
+def colored(text: str, color: str, bold: bool) -> Text:
     return Text.assemble((printable_line(text), f"{'bold ' * bold}{color}"), no_wrap=True, end="")
 
 
