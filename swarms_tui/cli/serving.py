@@ -3,11 +3,11 @@
 import hashlib
 import shlex
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from swarms_room import InputError, Store, open_store
+from swarms_room import InputError, Store, StoreNotFound, open_store
 
 from ..addresses import TOKEN_VARIABLE, open_address, server_origin
 from ..paths import data_dir
@@ -32,6 +32,9 @@ def open_served(
     with ExitStack() as stack:
         address = str(data_dir() / "server.db") if uri is None else uri
         store = holder = stack.enter_context(open_address(address, config_path=config_path))
+        if create and store.records is not None:
+            with suppress(StoreNotFound):
+                store.rooms()  # A damaged store is refused before a token is written into it.
         if store.records is None:
             name = hashlib.sha256(store.uri.encode()).hexdigest()[:16]
             holder = stack.enter_context(open_store(data_dir() / f"server-tokens-{name}.db"))

@@ -32,6 +32,9 @@ class CommsChannel(ABC):
     poll_interval: float = 0.5
     """Seconds between looks, for a medium that does not override `watch`."""
 
+    _in_store = False
+    """Its connections belong to a store, and outlive its own `close`."""
+
     @abstractmethod
     def post(self, agent_name: str, content: str) -> None:
         """Add one message."""

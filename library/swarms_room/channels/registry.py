@@ -42,7 +42,9 @@ def open_store(uri: str | os.PathLike[str], **settings: Any) -> Store:
 def open_channel(uri: str | os.PathLike[str], room: str | None = None, **settings: Any) -> CommsChannel:
     """The room at an address. `room` does what a `#fragment` does."""
     store = open_store(uri, **settings)
-    return store.channel(room_name(store, room))
+    channel = store.channel(room_name(store, room))
+    channel._in_store = False  # Nobody holds the store, so closing the channel must end its connections.
+    return channel
 
 
 def room_name(store: Store, room: str | None = None) -> str:

@@ -52,7 +52,6 @@ class AgentMailChannel(MailChannel):
         self.thread_id = self._name = check_name(thread_id, "thread id") if thread_id else None
         key = api_key or secret_from(KEY_VARIABLE, "API key")
         self.inbox = Inbox(inbox_id, key, base_url or DEFAULT_BASE_URL, timeout)
-        self._owns_inbox = True
         self._watchers = Watchers()
         self._threads: dict[str, RemoteThread] = {}
         self._awaited: dict[Letter, float] = {}
@@ -65,11 +64,11 @@ class AgentMailChannel(MailChannel):
 
     def as_room_of(self, inbox: Inbox, watchers: Watchers) -> Self:
         """Share a store's connections and its readers."""
-        self.inbox, self._watchers, self._owns_inbox = inbox, watchers, False
+        self.inbox, self._watchers, self._in_store = inbox, watchers, True
         return self
 
     def close(self) -> None:
-        if self._owns_inbox:
+        if not self._in_store:
             self.inbox.close()
 
     def _watch_mail(self, wake: Wake) -> Unwatch:

@@ -43,18 +43,17 @@ class HttpChannel(StoredChannel):
     def __init__(self, url: str, headers: Mapping[str, str] | None = None, timeout: float = 30.0) -> None:
         address = Address.parse(url)
         self._attach(Link(url, headers, timeout), address, address.own_room, lambda: None)
-        self._owns_link = True
 
     @classmethod
     def _of_store(cls, link: Link, address: Address, name: str, on_write: Callable[[], None]) -> Self:
         channel = cls.__new__(cls)
         channel._attach(link, address, check_name(name, "room name"), on_write)
+        channel._in_store = True
         return channel
 
     def _attach(self, link: Link, address: Address, name: str, on_write: Callable[[], None]) -> None:
         self.url = address.of_plain_room(name)
         self._link = link
-        self._owns_link = False
         self._address = address
         self._name = name
         self._on_write = on_write
@@ -133,7 +132,7 @@ class HttpChannel(StoredChannel):
 
     def close(self) -> None:
         self._mirror.close()
-        if self._owns_link:
+        if not self._in_store:
             self._link.close()
 
     def _is_room_server(self) -> bool:

@@ -69,7 +69,6 @@ class SmtpChannel(MailChannel):
             os.fspath(ca_file) if ca_file else None,
         )
         self.folder = Folder(self._account)
-        self._owns_folder = True
         self._keeps_thread_id = bool(thread_id)
         self._unused_thread_id = None if thread_id else new_thread_id(self.from_address)
         self._unsent: dict[str | None, _Outgoing] = {}
@@ -79,12 +78,12 @@ class SmtpChannel(MailChannel):
 
     def as_room_of(self, folder: Folder) -> Self:
         """Share a store's connections, and have a thread id from now on, to be the room's name."""
-        self.folder, self._owns_folder = folder, False
+        self.folder, self._in_store = folder, True
         self.thread_id, self._keeps_thread_id = self.thread_id or self._unused_thread_id, True
         return self
 
     def close(self) -> None:
-        if self._owns_folder:
+        if not self._in_store:
             self.folder.close()
 
     def _watch_mail(self, wake: Wake) -> Unwatch:
