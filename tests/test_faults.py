@@ -5,15 +5,16 @@ import shutil
 import sqlite3
 import subprocess
 import sys
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 
 import psutil
 import pytest
 
-from swarms_room import Signal, SqliteChannel, StoreNotFound, open_channel
+from swarms_room import ChannelUnavailable, Message, Signal, SqliteChannel, StoreNotFound, open_channel
 from tests.support.bare_sqlite import bare_post, sql, texts
 from tests.support.commands import COMMAND, refusal, started
 from tests.support.fake_model import Hold, Reply, fake_model  # noqa: F401
+from tests.support.server import server  # noqa: F401
 from tests.support.services import eventually
 from tests.support.terminal import terminal  # noqa: F401
 
@@ -34,7 +35,8 @@ def ana(terminal, db):
     """Her app, once it has joined the room."""
     app = terminal(db, config=AGENT, size=WIDE)
     app.sees("Welcome.")
-    eventually(lambda: open_channel(db).live.read())
+    with open_channel(db) as channel:
+        eventually(channel.live.read)
     return app
 
 
@@ -49,6 +51,13 @@ def quits_cleanly(app):
     assert "[exit 0]" in screen
     assert "Traceback" not in screen
     return screen
+
+
+def has_ended(process):
+    try:
+        return process.status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True
 
 
 @contextmanager
@@ -93,6 +102,38 @@ def test_a_post_waits_out_a_locked_database(ana, db):
         ana.keys("sent when locked", "Enter")
         ana.sees("locked by another program", "sent when locked")
     eventually(lambda: stored(db) == ["Welcome.", "sent when locked"])
+
+
+def test_a_post_outlasts_a_terminal_closed_while_the_database_is_locked(ana, terminal, db):
+    process = ana.process
+    with closing(sqlite3.connect(db, timeout=30, isolation_level=None)) as other:
+        other.execute("BEGIN EXCLUSIVE")
+        ana.keys("sent when locked", "Enter", "a draft")
+        ana.sees("sent when locked", "a draft")
+        ana.close()
+        eventually(lambda: has_ended(process), seconds=90)
+    again = terminal(db)
+    again.sees("a draft")
+    eventually(lambda: len(stored(db)) > 1)
+    quits_cleanly(again)
+    assert stored(db) == ["Welcome.", "sent when locked"]
+
+
+def test_an_app_that_gets_no_signal_from_its_closed_terminal_still_saves_and_ends(terminal, db):
+    detach = "import os, sys; os.setsid(); os.execv(sys.executable, sys.argv[1:])"
+    app = terminal(db, program=[sys.executable, "-c", detach, *COMMAND])
+    app.sees("Welcome.")
+    app.keys("a draft")
+    app.sees("a draft")
+    process = app.process
+    app.close()
+    try:
+        bare_post(db, "Something to draw.")
+        eventually(lambda: has_ended(process), seconds=60)
+    finally:
+        with suppress(psutil.NoSuchProcess):
+            process.kill()
+    terminal(db).sees("a draft")
 
 
 def test_a_database_damaged_while_open_is_named_and_gives_the_post_back(ana, terminal, db):
@@ -197,7 +238,7 @@ def test_a_killed_app_leaves_no_helper_and_hangs_up_on_the_model(fake_model, ana
     ana.sees("so far")
     [helper] = ana.process.children()
     ana.process.kill()
-    eventually(lambda: not helper.is_running() or helper.status() == psutil.STATUS_ZOMBIE)
+    eventually(lambda: has_ended(helper))
     assert hold.closed_by_client.wait(20)
 
 
@@ -232,6 +273,27 @@ def test_post_on_a_full_disk_is_one_line_and_worth_trying_again(name, tmp_path):
         _, errors = post.communicate("x" * 200_000)
     assert (post.returncode, len(errors.splitlines())) == (5, 1)
     assert stored(tmp_path / name) == ["Welcome."]
+
+
+def test_a_server_on_a_full_disk_acknowledges_nothing_and_then_carries_on(server):
+    channel = server.join("Ana")
+    channel.post("Ana", "before")
+    message = Message("Ana", "sent when full", id="1")
+    with full_disk(psutil.Process(server.process.pid)):
+        with pytest.raises(ChannelUnavailable):
+            channel.append(message)
+        assert texts(channel) == ["before"]
+    channel.append(message)
+    assert texts(channel) == ["before", "sent when full"]
+
+
+def test_closing_a_room_opened_by_its_address_lets_go_of_the_store(db, server):
+    me = psutil.Process()
+    with open_channel(db) as local, open_channel(server.room_url(), token=server.admin_token) as remote:
+        local.post("Ana", "hello")
+        remote.post("Ana", "hello")
+    assert list(db.parent.glob("chat.db*")) == [db]
+    assert [link for link in me.net_connections() if link.raddr and link.raddr.port == server.port] == []
 
 
 def test_following_goes_on_when_the_database_is_deleted_and_made_anew(db):

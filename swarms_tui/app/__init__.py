@@ -25,7 +25,10 @@ def run_app(
 
 
 def run(app: "SwarmsApp") -> None:
-    app.run()
+    from .hangup import outliving_the_terminal
+
+    with outliving_the_terminal():
+        app.run()
     for room_uri, text in app.session.unkept:
         print(printable(f"This text for {room_uri} could be neither posted nor saved:\n{text}\n"))
     if app.refusal:

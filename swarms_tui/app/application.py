@@ -1,7 +1,6 @@
 """The Textual app: it starts and ends the session, and turns keys and commands into flows."""
 
 import asyncio
-import signal
 import traceback
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
@@ -23,6 +22,7 @@ from ..session.opening import Opening
 from ..session.session import Session
 from ..session.updates import Alert, Update
 from .approvals import Approvals
+from .hangup import on_being_ended
 from .themes import ThemeKeeper
 
 Flow = Callable[[ChatScreen, str], Awaitable[None]]
@@ -59,9 +59,7 @@ class SwarmsApp(App[None], inherit_bindings=False):
     async def on_load(self) -> None:
         await self.session.start(self._tell)
         # A closed terminal or a kill must still save the draft and store a reply that was streaming.
-        for name in ("SIGHUP", "SIGTERM"):
-            with suppress(AttributeError, NotImplementedError, RuntimeError):
-                asyncio.get_running_loop().add_signal_handler(getattr(signal, name), self.exit)
+        on_being_ended(self.exit)
 
     def on_chat_screen_ready(self) -> None:
         self.set_keymap({key: keys for key, keys in self.keymap.changes.items() if not COMMANDS[key].flow})
@@ -156,4 +154,5 @@ async def _caught_up(call_later: Callable[[Callable[[], None]], bool]) -> None:
     done = asyncio.Event()
     if call_later(done.set):
         with suppress(TimeoutError):
-            await asyncio.wait_for(done.wait(), _TYPE_AHEAD_SECONDS)
+            async with asyncio.timeout(_TYPE_AHEAD_SECONDS):
+                await done.wait()

@@ -79,7 +79,8 @@ def enter_store(chat: ChatScreen, shelf: Shelf, room: str | None) -> None:
 
 async def _first_answer(shelf: Shelf) -> None:
     with suppress(TimeoutError):
-        await asyncio.wait_for(shelf.answered.wait(), _PATIENCE_SECONDS)
+        async with asyncio.timeout(_PATIENCE_SECONDS):
+            await shelf.answered.wait()
 
 
 async def _may_create(chat: ChatScreen, shelf: Shelf) -> bool:

@@ -93,7 +93,8 @@ class Shelf:
         self._task.cancel()
         await asyncio.wait([self._task])
         with suppress(Exception):  # A dead store must not hold up the exit.
-            await asyncio.wait_for(self._worker(self.store.close), 1)
+            async with asyncio.timeout(1):
+                await self._worker(self.store.close)
         self._worker.close()
 
     def _sort_names(self) -> None:
@@ -125,7 +126,8 @@ class Shelf:
                 # A busy store wakes us for each word of a reply. Listing gets a small share of the time.
                 await asyncio.sleep(min(max(_LEAST_PAUSE, 10 * (time.monotonic() - started)), 2.0))
                 with suppress(TimeoutError):
-                    await asyncio.wait_for(self._changed.wait(), pause)
+                    async with asyncio.timeout(pause):
+                        await self._changed.wait()
         finally:
             unwatch()
 

@@ -61,7 +61,8 @@ class LiteLLMModel(Model):
             # For some providers, such as Ollama, litellm asks the server, and blocks.
             lookup = asyncio.to_thread(_look_up, litellm, route.model, endpoint.base_url)
             try:
-                route.info = await asyncio.wait_for(lookup, _INFO_SECONDS)
+                async with asyncio.timeout(_INFO_SECONDS):
+                    route.info = await lookup
             except TimeoutError:
                 route.info = ModelInfo()
         return route.info

@@ -50,7 +50,8 @@ class Beacon:
         for key in [key for key, wish in self._wishes.items() if wish.renew]:
             self.hide(key)
         with suppress(TimeoutError):
-            await asyncio.wait_for(self._send_due(), patience)
+            async with asyncio.timeout(patience):
+                await self._send_due()
 
     async def _keep_up(self) -> None:
         while True:

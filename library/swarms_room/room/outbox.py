@@ -103,7 +103,8 @@ class Outbox:
                 asked = error.retry_after if isinstance(error, ChannelUnavailable) else None
                 await asyncio.sleep(asked or 0)
                 with suppress(TimeoutError):
-                    await asyncio.wait_for(self._retry_now.wait(), backoff.next())
+                    async with asyncio.timeout(backoff.next()):
+                        await self._retry_now.wait()
 
     async def _keep(self, message: Message) -> None:
         try:

@@ -74,7 +74,8 @@ class Host:
 
     async def __aexit__(self, *_: object) -> None:
         with suppress(ChannelError, TimeoutError):
-            await asyncio.wait_for(self._save(), _CLOSING_SECONDS)
+            async with asyncio.timeout(_CLOSING_SECONDS):
+                await self._save()
         await self.room.close()
 
     def stop(self) -> None:
