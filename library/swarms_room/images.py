@@ -17,7 +17,11 @@ def load_images(img: Image | None, imgs: Sequence[Image] | None = None) -> list[
     """Each image as a URL."""
     if isinstance(imgs, str):
         raise InputError("Give imgs as a list, or one image as img.")
-    return [_as_url(os.fspath(image)) for image in (img, *(imgs or ())) if image]
+    images = [image for image in (img, *(imgs or ())) if image]
+    for image in images:
+        if not isinstance(image, str | os.PathLike):
+            raise InputError(f"An image must be a file's path or a URL, not {type(image).__name__}.")
+    return [_as_url(os.fspath(image)) for image in images]
 
 
 def _as_url(image: str) -> str:

@@ -7,6 +7,9 @@ from functools import lru_cache
 
 from .errors import InputError
 
+PEOPLE_LOOKBACK = 200
+"""Whoever wrote one of a room's newest so many messages counts as a person in it."""
+
 # Latin, Greek and Cyrillic accents only: in other scripts a mark can be what makes the word.
 # U+17B4 and U+17B5 are marks that draw nothing.
 _ACCENTS_AND_GAPS = re.compile(r"[\u0300-\u036f\u17b4\u17b5\s]")

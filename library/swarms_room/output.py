@@ -37,7 +37,7 @@ def _as_json(rows: Rows) -> str:
 def _as_yaml(rows: Rows) -> str:
     import yaml
 
-    return yaml.safe_dump(json.loads(_as_json(rows)), sort_keys=False, allow_unicode=True)
+    return yaml.safe_dump(json.loads(_as_json(rows)), sort_keys=False)
 
 
 def _final(rows: Rows) -> Any:

@@ -16,6 +16,19 @@ DEFAULT_MODEL = "gpt-5.4"
 
 _LEAST = {"max_loops": 1, "retry_attempts": 0, "max_tool_rounds": 1, "max_tokens": 1, "context_length": 1}
 _MAY_BE_UNSET = ("max_tokens", "context_length")
+_SECONDS = ("timeout", "tool_timeout")
+_KINDS: dict[str, tuple[type | tuple[type, ...], str]] = {
+    "system_prompt": (str, "text"),
+    "agent_description": (str, "text"),
+    "model_name": (str, "text"),
+    "llm_base_url": (str, "text"),
+    "llm_api_key": (str, "text"),
+    "temperature": ((int, float), "a number"),
+    "llm_args": (Mapping, "a dict"),
+    "fallback_models": ((list, tuple), "a list"),
+    "llm": (Model, "a swarms_room.Model (a litellm model goes in model_name)"),
+}
+"""What each of these must be, unless it is `None`."""
 
 
 @dataclass(eq=False)
@@ -59,11 +72,14 @@ class Profile:
             unset = value is None and name in _MAY_BE_UNSET
             if not unset and not (isinstance(value, int) and value >= least):
                 raise InputError(f"{name} must be a whole number from {least}, not {value!r}.")
+        for name in _SECONDS:
+            if not (isinstance(value := getattr(self, name), int | float) and value > 0):
+                raise InputError(f"{name} must be a number of seconds above 0, not {value!r}.")
+        for name, (kind, wanted) in _KINDS.items():
+            if (value := getattr(self, name)) is not None and not isinstance(value, kind):
+                # The type alone, as the value may be a key.
+                raise InputError(f"{name} must be {wanted}, not {type(value).__name__}.")
         check_channel(self.channel)
-        if self.llm is not None and not isinstance(self.llm, Model):
-            raise InputError("llm must be a swarms_room.Model. Give a litellm model as model_name.")
-        if isinstance(self.fallback_models, str):
-            raise InputError("Give fallback_models as a list.")
         self.tools = checked_tools(self.tools)
 
     @property

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 from .channels.awaitable import AwaitableChannel, check_channel
 from .channels.base import CommsChannel
-from .errors import CapReached, InputError, ModelError, ModelUnavailable, SwarmsRoomError
+from .errors import CapReached, ModelError, ModelUnavailable, SwarmsRoomError
 from .events import (
     Event,
     HistoryCut,
@@ -23,13 +23,14 @@ from .events import (
     TurnFailed,
     TurnStarted,
 )
+from .lookalikes import PEOPLE_LOOKBACK, check_not_people
 from .marks import Mark
 from .messages import Message, check_message, new_id
 from .models.base import Model
 from .output import format_rows
 from .profile import Profile
 from .turns.acting import Approve, ToolRunner
-from .turns.budget import Budget, Caps
+from .turns.budget import Budget, Caps, checked_caps
 from .turns.history import ChannelHistory, History
 from .turns.prompt import Brief
 from .turns.turn import AgentTurn, Reply, Stage
@@ -41,8 +42,6 @@ T = TypeVar("T")
 Shape = TypeVar("Shape", bound="BaseModel")
 
 log = logging.getLogger("swarms_room")
-
-_PEOPLE_LOOKBACK = 200
 
 
 @cache
@@ -99,7 +98,7 @@ class Run:
         self.history = ChannelHistory(self.channel) if self.channel else History()
         self.task = self._posted_task = posted_task
         self.stop_reason = "Stopped."
-        self._stage = Stage(Budget(caps or Caps()), ToolRunner(approve, self.emit), self.emit, images)
+        self._stage = Stage(Budget(checked_caps(caps)), ToolRunner(approve, self.emit), self.emit, images)
         self._model = model
         self._on_event = on_event
         self._stream = stream
@@ -242,14 +241,9 @@ class Run:
         """Refuse an agent that could be taken for a person in the room."""
         if self.channel is None:
             return
-        from .lookalikes import skeleton
-
-        recent = await self.channel.page(limit=_PEOPLE_LOOKBACK)
-        names = {self.user_name, *(m.agent_name for m in recent.messages if m.kind == "person")}
-        people = {skeleton(name): name for name in names}
-        for agent in agents:
-            if person := people.get(skeleton(agent.agent_name)):
-                raise InputError(f"The agent {agent.agent_name!r} has the name of {person!r}, a person here.")
+        recent = await self.channel.page(limit=PEOPLE_LOOKBACK)
+        posters = (message.agent_name for message in recent.messages if message.kind == "person")
+        check_not_people((agent.agent_name for agent in agents), {self.user_name, *posters})
 
     def _warn(self, text: str) -> None:
         # Whoever takes the events shows them, and a log line on top would only break up their screen.

@@ -124,6 +124,12 @@ def test_an_image_goes_to_the_model_and_not_to_the_room(fake_model, tmp_path):
         {"user_name": "two\nlines"},
         {"fallback_models": "gpt-5.4"},
         {"llm": "gpt-5.4"},
+        {"system_prompt": ["Be brief."]},
+        {"model_name": ["gpt-5.4"]},
+        {"temperature": "0.2"},
+        {"llm_args": "top_p=1"},
+        {"timeout": 0},
+        {"tool_timeout": None},
     ],
 )
 def test_a_bad_setting_is_refused_by_name(settings):
@@ -175,7 +181,7 @@ SHAPES = {
     **dict.fromkeys(["str", "string", "all"], "User: Go\n\nA: é\n\nB: no"),
     **dict.fromkeys(["final", "last"], "no"),
     "json": json.dumps(ROWS),
-    "yaml": "- role: User\n  content: Go\n- role: A\n  content: é\n- role: B\n  content: 'no'\n",
+    "yaml": "- role: User\n  content: Go\n- role: A\n  content: \"\\xE9\"\n- role: B\n  content: 'no'\n",
     "dict-all-except-first": ROWS[1:],
     "str-all-except-first": "é\nno",
     "dict-final": ROWS[2],
@@ -209,6 +215,15 @@ def test_clearing_a_conversation_spares_its_channel_and_a_reset_reads_it_again()
     assert conversation.to_dict() == []
     conversation.reset()
     assert conversation.get_str() == "Ana: One.\n\nBo: Two."
+
+
+def test_yaml_and_json_are_ascii_and_read_back_exactly():
+    conversation = Conversation()
+    conversation.add("Ana", " 世界\x85\n")
+    for shape in "yaml", "json":
+        text = history_output_formatter(conversation, shape)
+        assert text.isascii()
+        assert yaml.safe_load(text) == conversation.to_dict()
 
 
 def test_any_content_can_be_given_as_yaml():

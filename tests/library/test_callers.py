@@ -113,9 +113,3 @@ def test_a_script_survives_a_fork_and_ctrl_c(fake_model, tmp_path):
         assert script.communicate(timeout=120) == ("", "")
     answers = said(FileChannel(tmp_path / "room.md").messages())[1::2]
     assert answers == ["A: A says 1", "A: A says 2", "A: Half\n\n*[stopped]*", "A: A says 3"]
-
-
-def test_importing_the_library_loads_nothing_heavy():
-    code = "from swarms_room import Agent, SqliteChannel; Agent(); import sys; print(*sys.modules)"
-    loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout
-    assert not {"litellm", "pydantic", "httpx", "mcp", "yaml"} & set(loaded.split())

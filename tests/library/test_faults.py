@@ -122,6 +122,8 @@ async def test_a_stop_closes_the_stream_and_keeps_its_text_with_a_mark(fake_mode
     assert said(channel.messages()) == ["User: Task.", "A: So far\n\n*[stopped]*"]
     assert (events[-1].outcome, len(fake_model.requests)) == ("stopped", 1)
     await until(hold.closed_by_client.is_set)
+    await start("broadcast", agents("AB"), "Again.", channel)[0]
+    assert said(channel.messages())[2:] == ["User: Again.", "A: A says 1", "B: B says 1"]
 
 
 async def test_a_stop_keeps_the_finished_answers_behind_a_slow_one(fake_model):

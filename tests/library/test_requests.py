@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from swarms_room import ContextOverflow, QueueChannel, SqliteChannel, one_to_one
+from swarms_room import AgentRearrange, ContextOverflow, QueueChannel, SqliteChannel, one_to_one
 from tests.library.cast import Recorder, agent, said, turns, unlisted_model
 from tests.support.fake_model import objection, prompt_tokens
 
@@ -37,6 +37,13 @@ def test_filler_for_an_agent_that_spoke_first_stays_out_of_the_room(fake_model):
     agent(channel=channel).run("Task.")
     assert [role for role, _ in turns(fake_model.requests[0])] == ["user", "assistant", "user"]
     assert said(channel.messages())[2:] == ["Human: Task.", "A: A says 1"]
+
+
+def test_filler_for_an_agent_that_spoke_last_stays_out_of_the_room(fake_model):
+    channel = room()
+    AgentRearrange([agent()], "A -> A", channel=channel).run("Task.")
+    assert [role for role, _ in turns(fake_model.requests[1])] == ["user", "assistant", "user"]
+    assert said(channel.messages()) == ["User: Task.", "A: A says 1", "A: A says 2"]
 
 
 NAMES = st.sampled_from(["A", "Ana", "Human", "研究员", "system", "x" * 200])

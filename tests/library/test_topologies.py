@@ -61,6 +61,7 @@ def test_who_answers_and_which_tasks_are_left(topology, names, tasks, expected, 
 def test_pairs_and_panels_speak_in_turn_and_can_be_reused():
     a, b, c, d = agents("ABCD", llm=Recorder())
     assert order(OneToOne(a, b).run("x", max_loops=3)) == ".ABABAB"
+    assert order(one_to_one(a, b, "x", 0)) == order(OneToOne(a, b).run("x", max_loops=0)) == "."
     assert order(asyncio.run(broadcast(a, [[b, c], [d]], "x"))) == ".ABCD"
     assert order(one_to_three(a, [b, c, d], "x")) == ".ABCD"
     for group in Broadcast(a, [[b], [c, d]]), OneToThree(a, [b, c, d]):
@@ -101,6 +102,13 @@ def test_the_hub_reads_the_room_and_a_spoke_only_its_task(fake_model):
         lambda a, b, room: Broadcast(a, [], **room).run("x"),
         lambda a, b, room: one_to_three(a, [b], "x", **room),
         lambda a, b, room: OneToThree(a, agents("BCDE"), **room),
+        lambda a, b, room: OneToThree(a, [[b], agents("CD")], **room),
+        lambda a, b, room: one_to_three(a, [[b], agents("CD")], "x", **room),
+        lambda a, b, room: one_to_one(a, b, "x", -1, **room),
+        lambda a, b, room: one_to_one(a, b, "x", caps={"calls": 1}, **room),
+        lambda a, b, room: one_to_one(a, b, "x", caps=Caps(calls="1"), **room),
+        lambda a, b, room: one_to_one(a, b, "x", caps=Caps(cost=float("nan")), **room),
+        lambda a, b, room: agent(llm=a.llm, **room).run("x", print),
     ],
 )
 def test_a_bad_call_is_refused_before_any_post_or_model_call(call):

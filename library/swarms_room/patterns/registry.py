@@ -1,10 +1,11 @@
 """Every pattern by name: ours, and those that other packages give through an entry point."""
 
+import inspect
 import logging
 from functools import cache
 from importlib import import_module
 
-from ..errors import unknown_name
+from ..errors import InputError, unknown_name
 from .definition import Pattern, Routine, pattern
 
 ENTRY_POINT_GROUP = "swarms_room.patterns"
@@ -35,16 +36,15 @@ _registered: dict[str, Pattern] = {}
 
 def register_pattern(new: Pattern | Routine) -> Pattern:
     """Make a pattern, or a bare routine, known in this process."""
-    declared = new if isinstance(new, Pattern) else pattern()(new)
+    declared = _declared(new)
     _registered[declared.name] = declared
     return declared
 
 
 def get_pattern(name: str) -> Pattern:
     """The pattern of this name, whatever its letter case, hyphens and underscores."""
-    for built_in in _BUILT_IN:
-        if _folded(built_in) == _folded(name):
-            return _built_in(built_in)
+    if built_in := _built_in_name(name):
+        return _built_in(built_in)
     patterns = all_patterns()
     for found in patterns:
         if _folded(found.name) == _folded(name):
@@ -69,13 +69,25 @@ def _installed() -> dict[str, Pattern]:
     found = {}
     for entry in entry_points(group=ENTRY_POINT_GROUP):
         try:
-            loaded = entry.load()
+            declared = _declared(entry.load(), entry.name)
         except Exception as error:  # One broken plug-in must not hide the other patterns.
             logging.getLogger("swarms_room").warning("The pattern %s cannot be loaded: %s", entry.name, error)
             continue
-        declared = loaded if isinstance(loaded, Pattern) else pattern(entry.name)(loaded)
         found[declared.name] = declared
     return found
+
+
+def _declared(new: Pattern | Routine, name: str | None = None) -> Pattern:
+    if not (isinstance(new, Pattern) or inspect.iscoroutinefunction(new)):
+        raise InputError(f"A pattern must be an async function, not {new!r}.")
+    declared = new if isinstance(new, Pattern) else pattern(name)(new)
+    if built_in := _built_in_name(declared.name):
+        raise InputError(f"The name {declared.name!r} is taken by the built-in pattern {built_in}.")
+    return declared
+
+
+def _built_in_name(name: str) -> str | None:
+    return next((built_in for built_in in _BUILT_IN if _folded(built_in) == _folded(name)), None)
 
 
 def _folded(name: str) -> str:

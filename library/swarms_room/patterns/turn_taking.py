@@ -12,7 +12,7 @@ from ..profile import Profile
 from ..run import Run
 from ..turns.budget import Caps
 from .calling import AgentList, flatten, run_plan
-from .definition import LOOPS, exactly, first_then_rest, one_by_one, one_round, pattern
+from .definition import LOOPS, Plan, exactly, first_then_rest, one_by_one, one_round, pattern
 
 
 async def _in_turn(run: Run, agents: list[Profile], task: str, max_loops: int = 1) -> None:
@@ -82,8 +82,9 @@ def one_to_one(
     caps: Caps | None = None,
 ) -> Any:
     """The sender answers the task and the receiver replies, `max_loops` times over."""
-    plan = ONE_TO_ONE.plan([sender, receiver], task, {"max_loops": max_loops})
-    return run_sync(run_plan(plan, output_type, channel, user_name, caps))
+    return run_sync(
+        run_plan(_exchanges(sender, receiver, task, max_loops), output_type, channel, user_name, caps)
+    )
 
 
 async def broadcast(
@@ -151,7 +152,7 @@ class OneToOne:
         return run_sync(self.arun(task, max_loops))
 
     async def arun(self, task: str, max_loops: int = 1) -> Any:
-        plan = ONE_TO_ONE.plan([self.sender, self.receiver], task, {"max_loops": max_loops})
+        plan = _exchanges(self.sender, self.receiver, task, max_loops)
         return await run_plan(plan, self.output_type, self.channel, self.user_name, self.caps)
 
 
@@ -189,16 +190,24 @@ class OneToThree(Broadcast):
     description: str = ONE_TO_THREE.summary
 
     def __post_init__(self) -> None:
-        super().__post_init__()
         _three(self.receivers)
+        super().__post_init__()
 
     async def arun(self, task: str) -> Any:
         plan = ONE_TO_THREE.plan([self.sender, *_three(self.receivers)], task)
         return await run_plan(plan, self.output_type, self.channel, self.user_name, self.caps)
 
 
+def _exchanges(sender: Profile, receiver: Profile, task: str, max_loops: int) -> Plan:
+    """A program may ask for no exchange, and gets the task back. A form or a command may not."""
+    from_zero = replace(ONE_TO_ONE, options=(replace(LOOPS, least=0),))
+    return from_zero.plan([sender, receiver], task, {"max_loops": max_loops})
+
+
 def _three(receivers: AgentList) -> list[Profile]:
     panel = flatten(receivers)
     if len(panel) != 3:
         raise InputError(f"one_to_three needs exactly 3 receivers, not {len(panel)}.")
+    if panel != list(receivers):
+        raise InputError("one_to_three needs its 3 receivers in one flat list.")
     return panel

@@ -11,7 +11,7 @@ from ..channels.store import Store
 from ..errors import InputError
 from ..events import Event, Outcome, RunEnded
 from ..live.base import Signal
-from ..lookalikes import check_not_people
+from ..lookalikes import PEOPLE_LOOKBACK, check_not_people
 from ..mentioning import mentions, unknown_mentions
 from ..messages import Message, check_message, check_name, new_id
 from ..models.base import Model
@@ -34,7 +34,6 @@ from .runs import RoomRun
 
 T = TypeVar("T")
 
-_PEOPLE_LOOKBACK = 200
 _HERE_TTL = 45.0
 _TYPING_TTL = 5.0
 _STOP_TTL = 10.0
@@ -146,7 +145,7 @@ class Room:
 
     async def check_agent_names(self, names: Sequence[str]) -> None:
         """Refuse an agent that could be taken for a person who is here or has posted of late."""
-        recent = await self.read(lambda channel: channel.page(limit=_PEOPLE_LOOKBACK))
+        recent = await self.read(lambda channel: channel.page(limit=PEOPLE_LOOKBACK))
         signals = await self.link.live(lambda live: live.read())
         posters = (m.agent_name for m in with_notes(recent.messages, signals) if m.kind == "person")
         check_not_people(names, {self.me, *posters, *(s.person for s in signals if s.kind == "here")})

@@ -22,8 +22,12 @@ class Caps:
     """Model calls under way at once."""
 
     def __post_init__(self) -> None:
-        if self.concurrency < 1:
-            raise InputError(f"concurrency must be at least 1, not {self.concurrency}.")
+        if not (isinstance(self.concurrency, int) and self.concurrency >= 1):
+            raise InputError(f"concurrency must be a whole number from 1, not {self.concurrency!r}.")
+        for name in ("calls", "tokens", "cost"):
+            cap = getattr(self, name)
+            if cap is not None and not (isinstance(cap, int | float) and cap >= 0):
+                raise InputError(f"The cap on {name} must be a number from 0, or None, not {cap!r}.")
 
 
 DEFAULT_CAPS = Caps(calls=200, tokens=2_000_000, cost=5.0, concurrency=16)
@@ -31,6 +35,12 @@ DEFAULT_CAPS = Caps(calls=200, tokens=2_000_000, cost=5.0, concurrency=16)
 HOURLY_CAPS = Caps(calls=300, tokens=3_000_000, cost=10.0)
 """For a host."""
 DEFAULT_HOPS = 4
+
+
+def checked_caps(caps: Caps | None) -> Caps:
+    if not isinstance(caps, Caps | None):
+        raise InputError(f"Give caps as Caps(calls=..., tokens=..., cost=...), not as {caps!r}.")
+    return caps or Caps()
 
 
 class Budget:

@@ -14,7 +14,7 @@ from ...messages import Message, check_name
 from ...output import OutputType, check_output_type
 from ...profile import Profile
 from ...run import Run, log
-from ...turns.budget import Caps
+from ...turns.budget import Caps, checked_caps
 from ..calling import flatten
 from ..definition import Pattern, Plan
 from .callbacks import OnChunk, Reporter
@@ -107,7 +107,7 @@ class Structure:
     ) -> Run:
         self._check_settings()
         self._take_channel()
-        caps = self.caps or Caps()
+        caps = checked_caps(self.caps)
         return Run(
             self.channel,
             user_name=self.user_name,

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from ...errors import InputError
-from ...lookalikes import skeleton
+from ...lookalikes import check_not_people, skeleton
 from ...messages import check_name
 from ...profile import Profile
 from ...run import Run
@@ -55,8 +55,7 @@ class Role:
 
 async def _admitted(run: Run, members: Sequence[Profile], agent: Profile) -> Profile:
     _check_apart(agent.agent_name, members)
-    if skeleton(agent.agent_name) == skeleton(run.user_name):
-        raise InputError(f"The agent {agent.agent_name!r} has the name of the user, {run.user_name!r}.")
+    check_not_people([agent.agent_name], [run.user_name])  # The run checks names only if it has a channel.
     await run.check_names([agent])
     return agent
 
