@@ -2,6 +2,7 @@
 
 import json
 import os
+import statistics
 import subprocess
 import sys
 import tempfile
@@ -19,6 +20,8 @@ from .rooms import sqlite_room
 TIMINGS = Path(__file__).with_name("turn_timings.py")
 FILLS_THE_WINDOW = 8_000
 """Messages of `sqlite_room` that just fill gpt-5.4's window of about a million tokens."""
+TURNS_TO_INDEX = 10
+"""The first turns in a room that another program wrote each index 10,000 of its rows."""
 
 
 def measure(quick: bool) -> Iterator[Result]:
@@ -26,7 +29,7 @@ def measure(quick: bool) -> Iterator[Result]:
         bench = Bench(Path(name), env)
         yield from importing(bench, repeats=2 if quick else 7)
         yield from side_by_side(bench)
-        yield from overhead(bench, rounds=2 if quick else 11)
+        yield from overhead(bench, rounds=2 if quick else 21)
         yield from large_room(bench, 10_000 if quick else 100_000)
         yield from long_run(bench, 400 if quick else 2_000)
 
@@ -69,25 +72,38 @@ def side_by_side(bench: Bench) -> Iterator[Result]:
 
 
 def overhead(bench: Bench, rounds: int) -> Iterator[Result]:
-    ours, bare = bench.timed("swarms_room", "pair", rounds)
+    ours, over = bench.timed("swarms_room", "pair", rounds)
     theirs, _ = bench.timed("swarms", "pair", min(rounds, 3))
     yield Result("A turn of a 50-turn one_to_one", ours, "ms", theirs, "swarms")
-    yield Result("That turn, over a bare litellm call", ours - bare, "ms", goal="at most", target=1)
+    yield Result("That turn, over a bare litellm call", over, "ms", goal="at most", target=1)
 
 
 def large_room(bench: Bench, count: int) -> Iterator[Result]:
     large = sqlite_room(bench.folder / "large.db", count)
     full = sqlite_room(bench.folder / "full.db", FILLS_THE_WINDOW)
-    (theirs,) = bench.timed("swarms", "rooms", 3, large)
-    ours, on_full = bench.timed("swarms_room", "rooms", 11, large, full)
+    theirs = statistics.median(bench.timed("swarms", "rooms", 3, large)[0])
+    on_large, on_full = bench.timed("swarms_room", "rooms", TURNS_TO_INDEX + 15, large, full)
+    first = statistics.median(on_large[:TURNS_TO_INDEX])
+    later, later_on_full = (statistics.median(times[TURNS_TO_INDEX:]) for times in (on_large, on_full))
     work = f"A turn on a SQLite room of {count:,} messages"
-    yield Result(work, ours, "ms", theirs, "swarms", "times faster", 10)
-    yield Result(work, ours, "ms", on_full, "a room that just fills the window", "within times", 1)
+    yield Result(f"{work}, the first {TURNS_TO_INDEX}", first, "ms", theirs, "swarms", "times faster", 10)
+    yield Result(f"{work}, later", later, "ms", theirs, "swarms", "times faster", 10)
+    yield Result(
+        f"{work}, later", later, "ms", later_on_full, "a room that fills the window", "within times", 1
+    )
 
 
 def long_run(bench: Bench, turns: int) -> Iterator[Result]:
     (early_ms, early_mb), (late_ms, late_mb) = bench.timed("swarms_room", "long_run", turns, "long.db")
-    yield Result(f"A turn at the end of {turns:,}", late_ms, "ms", early_ms, "early on", "within times", 1.1)
+    yield Result(
+        f"Processor time of a turn at the end of {turns:,}",
+        late_ms,
+        "ms",
+        early_ms,
+        "early on",
+        "within times",
+        1.1,
+    )
     yield Result(
         f"Memory at the end of {turns:,} turns", late_mb, "MB", early_mb, "early on", "within times", 1.1
     )

@@ -6,6 +6,7 @@ It writes the figures to `figures.json`, as swarms fills standard output with it
 import asyncio
 import importlib
 import json
+import logging
 import statistics
 import sys
 import time
@@ -36,12 +37,19 @@ def milliseconds(work: Callable[..., object], *arguments: Any, **settings: Any) 
 
 def grid(library: Any, count: str) -> float:
     agent(library, "Warm").run("Ready?")
-    agents = [agent(library, f"A{number}") for number in range(int(count))]
-    return milliseconds(library.grid_swarm, agents, [f"Task {number}." for number in range(int(count))])
+
+    def once() -> float:
+        agents = [agent(library, f"A{number}") for number in range(int(count))]
+        return milliseconds(library.grid_swarm, agents, [f"Task {number}." for number in range(int(count))])
+
+    return statistics.median(once() for _ in range(3))
 
 
 def pair(library: Any, rounds: str) -> tuple[float, float]:
-    """A turn of a 50-turn exchange, and a bare litellm call with the same requests."""
+    """A turn of a 50-turn exchange, and how much longer it takes than a bare litellm call.
+
+    A machine's speed drifts by more than that difference, so it is taken within each round.
+    """
     agent(library, "Warm").run("Ready?")
     import litellm
 
@@ -52,28 +60,28 @@ def pair(library: Any, rounds: str) -> tuple[float, float]:
                 await litellm.acompletion(model=MODEL, messages=messages)
             messages += [{"role": "assistant", "content": "Done."}, {"role": "user", "content": "B: Done."}]
 
-    turns, bare = [], []
+    turns, over = [], []
     with asyncio.Runner() as runner:
         for _ in range(int(rounds)):
             agents = agent(library, "A"), agent(library, "B")
             turns.append(milliseconds(library.one_to_one, *agents, "Go.", max_loops=25) / 50)
-            bare.append(milliseconds(runner.run, bare_calls()) / 50)
-    return statistics.median(turns), statistics.median(bare)
+            over.append(turns[-1] - milliseconds(runner.run, bare_calls()) / 50)
+    return statistics.median(turns), statistics.median(over)
 
 
-def rooms(library: Any, rounds: str, *paths: str) -> list[float]:
-    """A new agent's turn in each room."""
+def rooms(library: Any, rounds: str, *paths: str) -> list[list[float]]:
+    """The times of a new agent's turns in each room."""
     agent(library, "Warm").run("Ready?")
     times: dict[str, list[float]] = {path: [] for path in paths}
     for _ in range(int(rounds)):
         for path in paths:
             member = agent(library, "Bot", channel=library.SqliteChannel(path))
             times[path].append(milliseconds(member.run, f"Sum up, at {time.time()}."))
-    return [statistics.median(each) for each in times.values()]
+    return list(times.values())
 
 
 def long_run(library: Any, turns: str, path: str) -> list[tuple[float, float]]:
-    """Time a turn and megabytes in use, in the second fifth of one run and in its last."""
+    """Processor time of a turn and megabytes in use, in the second fifth of one run and in its last."""
     import psutil
 
     ends: list[float] = []
@@ -82,7 +90,7 @@ def long_run(library: Any, turns: str, path: str) -> list[tuple[float, float]]:
 
     def on_event(event: Any) -> None:
         if isinstance(event, library.TurnEnded):
-            ends.append(time.perf_counter())
+            ends.append(time.process_time())
             if len(ends) % fifth == 0:
                 sizes.append(psutil.Process().memory_info().rss / 1e6)
 
@@ -99,5 +107,6 @@ def long_run(library: Any, turns: str, path: str) -> list[tuple[float, float]]:
 
 if __name__ == "__main__":
     package, job, *arguments = sys.argv[1:]
+    logging.getLogger("swarms_room").setLevel(logging.ERROR)  # Each turn in a large room reports a cut.
     figures = globals()[job](importlib.import_module(package), *arguments)
     Path("figures.json").write_text(json.dumps(figures))

@@ -90,7 +90,7 @@ def _aligned(entries: list[Entry]) -> list[Entry]:
     """
     if len(entries) < _FEWEST_TO_ALIGN:
         return entries
-    return entries[min(range(len(entries) // 4), key=lambda place: entries[place].rank) :]
+    return entries[min(range(len(entries) // 4), key=lambda place: entries[place].rank()) :]
 
 
 def _within(entry: Entry, tokens: int) -> Entry:

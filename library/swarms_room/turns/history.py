@@ -4,7 +4,6 @@ import asyncio
 import zlib
 from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import cached_property
 
 from ..channels.awaitable import AwaitableChannel
 from ..channels.paging import Page
@@ -13,7 +12,8 @@ from .labels import labelled
 
 _BYTES_A_TOKEN = 3  # Cautious: prose has about four, code and Chinese about three.
 _TOKENS_A_TURN = 4
-_USUAL_POST_TOKENS = 100
+_LONG_POST_TOKENS = 400
+_LEAST_PAGE = 100
 
 
 def estimate_tokens(text: str) -> int:
@@ -21,20 +21,20 @@ def estimate_tokens(text: str) -> int:
     return size // _BYTES_A_TOKEN + _TOKENS_A_TURN
 
 
-@dataclass(eq=False)
 class Entry:
     """A message with what each request needs of it, worked out once."""
 
-    message: Message
+    __slots__ = ("_labelled", "message", "tokens")
 
-    def __post_init__(self) -> None:
-        self.tokens = estimate_tokens(self.message.content) + len(self.message.agent_name)
+    def __init__(self, message: Message) -> None:
+        self.message = message
+        self.tokens = estimate_tokens(message.content) + len(message.agent_name)
+        self._labelled = ""
 
-    @cached_property
     def labelled(self) -> str:
-        return labelled(self.message.agent_name, self.message.content)
+        self._labelled = self._labelled or labelled(self.message.agent_name, self.message.content)
+        return self._labelled
 
-    @cached_property
     def rank(self) -> int:
         """An arbitrary number that every process agrees on, to choose where history is cut."""
         return zlib.crc32(f"{self.message.key}{self.message.content[:200]}".encode(errors="replace"))
@@ -65,7 +65,8 @@ class History:
         # One long post gets at most half of a request, so it counts as no more here.
         longest = tokens // 2
         for index in range(len(self._entries) - 1, -1, -1):
-            tokens -= min(self._entries[index].tokens, longest)
+            size = self._entries[index].tokens
+            tokens -= size if size < longest else longest
             if tokens < 0:
                 return index
         return None
@@ -84,7 +85,7 @@ class ChannelHistory(History):
 
     async def newest(self, tokens: int) -> Excerpt:
         async with self._lock:
-            limit = max(50, tokens // _USUAL_POST_TOKENS)
+            limit = max(_LEAST_PAGE, tokens // _LONG_POST_TOKENS)
             page = await self._channel.page(after=self._newest, limit=limit)
             if self._newest is None or page.reset:
                 self._restart(page)
@@ -94,7 +95,7 @@ class ChannelHistory(History):
                 self.extend(page.messages)
                 self._newest = page.cursor
             while self._older and self._start(tokens) is None:
-                limit *= 2
+                limit = self._posts_lacking(tokens) or limit * 2
                 page = await self._channel.page(before=self._older, limit=limit)
                 if page.reset:
                     self._restart(page)
@@ -104,6 +105,11 @@ class ChannelHistory(History):
             self._forget_beyond(tokens)
             excerpt = await super().newest(tokens)
             return Excerpt(excerpt.entries, excerpt.has_older or self._older is not None)
+
+    def _posts_lacking(self, tokens: int) -> int | None:
+        """How many more would fill `tokens`, going by the size of those that we hold."""
+        held = sum(min(entry.tokens, tokens // 2) for entry in self._entries)
+        return _LEAST_PAGE + (tokens - held) * len(self._entries) // held if held else None
 
     def _restart(self, page: Page) -> None:
         self._entries = _entries(page.messages)

@@ -17,6 +17,8 @@ def labelled(name: str, body: str) -> str:
     Such a line is quoted. A code block that holds one is indented whole, which keeps its meaning.
     """
     label = name if _IS_PLAIN.fullmatch(name) else json.dumps(name, ensure_ascii=False)
+    if ":" not in body and "：" not in body:
+        return f"{label}: {body}"
     lines = body.splitlines(keepends=True)
     suspects = {
         n for n, line in enumerate(lines) if n and (":" in line or "：" in line) and _LABEL.match(line)

@@ -94,7 +94,7 @@ def _parts(agent_name: str, entries: Sequence[Entry], speakers: frozenset[str]) 
         if message.agent_name == agent_name and message.kind != "person":
             return "assistant", message.content
         bare = message.agent_name == nameless and not holds_label(message.content)
-        return "user", message.content if bare else entry.labelled
+        return "user", message.content if bare else entry.labelled()
 
     return list(map(part, entries))
 
