@@ -19,6 +19,7 @@ from swarms_room import (
     RunNews,
     Sent,
     Store,
+    TurnFailed,
     event_to_dict,
 )
 
@@ -56,6 +57,7 @@ class _Runner:
         self._show = show
         self._trouble: Exception | None = None
         self._outbox_moved = asyncio.Event()
+        self._failed: dict[str, None] = {}
 
     async def see_through(self, plan: Plan) -> RunEnded:
         """Ctrl+C cancels this, and leaving the room then stores what the agents had written."""
@@ -74,6 +76,8 @@ class _Runner:
             raise Failure(
                 f"{self._room.uri} is out of reach. {unsent} of the posts are not stored.", Exit.UNAVAILABLE
             )
+        if self._failed and ended.outcome == "done":
+            raise Failure(f"The run ended, but without an answer from {', '.join(self._failed)}.")
         return ended
 
     async def _wait_for_unsent(self) -> None:
@@ -85,6 +89,8 @@ class _Runner:
 
     def _on_news(self, news: News) -> None:
         if isinstance(news, RunNews):
+            if isinstance(news.event, TurnFailed):
+                self._failed[news.event.agent_name] = None
             try:
                 self._show(news.event)
             except OSError as error:

@@ -137,7 +137,7 @@ class Session:
 
     def post(self, visit: Visit, text: str, reply_to: str | None = None) -> None:
         visit.room.post(text, reply_to=reply_to)
-        for hint in self.troupe.hints(text, list(self.speakers(visit))):
+        for hint in self.troupe.hints(text, list(self.speakers(visit)), visit.room.company.agents):
             self._on_news(visit.room.uri, hint)
 
     def speakers(self, visit: Visit) -> dict[str, str]:
@@ -145,6 +145,7 @@ class Session:
         spoke = {m.agent_name: m.kind or "" for m in reversed(visit.recent) if " (" not in m.agent_name}
         return {
             **spoke,
+            **{name: f"run by {here.person}" for name, here in visit.room.company.agents.items()},
             **{signal.person: "here" for signal in visit.room.company.here},
             visit.room.me: "you",
         }

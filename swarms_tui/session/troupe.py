@@ -1,6 +1,6 @@
 """The agents of the config, ready to run, and the model process behind them."""
 
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable, Container, Sequence
 
 from swarms_room import Crew, HelperModel, Model, Notice, Profile, mentions, unknown_mentions
 
@@ -41,10 +41,12 @@ class Troupe:
         if self.has_model:
             self.model.warm_up()
 
-    def hints(self, text: str, others: Sequence[str]) -> list[Notice]:
+    def hints(self, text: str, others: Sequence[str], hosted: Container[str]) -> list[Notice]:
         """Why a mention in a post of ours will go unanswered. `others` are names known in the room."""
         hints = []
         for name in mentions(text, self.agents):
+            if name in hosted:
+                continue
             if name in self.missing:
                 hints.append(Notice(f"{self.missing[name]} /setup helps with that.", "warning"))
             elif self.agents[name].muted and f"@{name}".casefold() in text.casefold():

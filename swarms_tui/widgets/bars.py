@@ -38,7 +38,7 @@ class TitleBar(Bar):
         if visit.trouble:
             right = ink("○ offline", "error", bold=True)
         else:
-            here = len({visit.room.me, *(signal.person for signal in visit.room.company.here)})
+            here = len({visit.room.me, *visit.room.company.people, *visit.room.company.agents})
             right = (
                 ink("● ", "success") + ink(f"{here} here · you are ", "muted") + ink.speaker(visit.room.me)
             )
@@ -68,7 +68,7 @@ class StatusBar(Bar):
             right = ink(f"{self.keymap.label('run.stop')} stops", "warning")
         elif visit.room.company.runs:
             right = ink(f"{self.keymap.label('run.stop_any')} stops", "muted")
-        elif not self.session.troupe.has_model and not parts:
+        elif self.session.troupe.agents and not self.session.troupe.has_model and not parts:
             right = ink(f"No model yet: {self.keymap.label('agents.setup')} sets one up", "warning")
         return spread(ink(" · ", "muted").join(parts), right, self.size.width)
 

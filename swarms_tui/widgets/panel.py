@@ -57,13 +57,16 @@ class Panel(VerticalScroll, can_focus=False):
 
     def _people(self, ink: Ink, visit: Visit) -> Iterator[Text]:
         company = visit.room.company
-        people = {signal.person: "" if signal.text == "app" else signal.text for signal in company.here}
+        people = {name: "" if here.text == "app" else here.text for name, here in company.people.items()}
         people |= dict.fromkeys(company.typing, "typing")
         people |= {run.person: f"▶ {run.pattern}" for run in company.runs}
         people.pop(visit.room.me, None)
-        yield self._row(ink("Here", "secondary", bold=True), ink(str(len(people) + 1), "muted"))
+        count = 1 + len(people) + len(company.agents)
+        yield self._row(ink("Here", "secondary", bold=True), ink(str(count), "muted"))
         for name, doing in [(visit.room.me, "you"), *sorted(people.items())][:_MOST_LISTED]:
             yield self._row(ink("● ", "success") + ink.speaker(name), ink(doing, "muted"))
+        for name, here in sorted(company.agents.items())[:_MOST_LISTED]:
+            yield self._row(ink(f"{AGENT_MARK} ", "success") + ink.speaker(name), ink(here.text, "muted"))
 
     def _agents(self, ink: Ink) -> Iterator[Text]:
         troupe = self._session.troupe

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 import pytest
 
 from swarms_room import CommsChannel, Message, new_id, open_store
+from tests.automation.hosts import AGENTS, hosting
 from tests.support.fake_model import fake_model  # noqa: F401
 from tests.support.postgres import postgres, postgres_uri  # noqa: F401
 from tests.support.server import ADMIN_TOKEN, server  # noqa: F401
@@ -56,3 +57,12 @@ def write_config(home):
         (home / "config.toml").write_text(text, encoding="utf-8")
 
     return write
+
+
+@pytest.fixture
+def host(place, fake_model, write_config, closing):
+    """Starts a host in the place. The config has the agents A and B."""
+    write_config(AGENTS)
+    return lambda agents="A", *options, env=None: closing(
+        hosting(place.uri, agents, *options, env=env or place.env)
+    )

@@ -52,6 +52,13 @@ def test_a_failing_model_fails_the_command_and_leaves_the_task(fake_model):
     assert stored() == [("ana", "A tagline")]
 
 
+def test_one_failed_member_fails_the_command_and_the_others_answers_stay(fake_model):
+    fake_model.script(Failure(401, "bad key"))
+    result = cli("run", "ConcurrentWorkflow", *PAIR[2:], code=1)
+    [failed] = {"Writer", "Editor"} - {name for name, _ in stored()}
+    assert result.stderr.endswith(f"without an answer from {failed}.\n")
+
+
 @pytest.mark.parametrize("pattern", all_patterns(), ids=lambda pattern: pattern.name)
 def test_every_pattern_runs_from_a_saved_cast_with_no_model(pattern, home, monkeypatch):
     monkeypatch.setattr("swarms_room.ScriptedModel", partial(ScriptedModel, delay=0))
