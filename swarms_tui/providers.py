@@ -63,13 +63,16 @@ def provider_of(model_name: str) -> Provider | None:
     return next((provider for provider in PROVIDERS if model_name.startswith(provider.model_prefixes)), None)
 
 
-def list_models(base_url: str, timeout: float = 5.0) -> list[str]:
-    """Ask an OpenAI-style server for its models, as values for `model_name`. Blocks; sends no key."""
+def list_models(base_url: str, key: str = "", timeout: float = 5.0) -> list[str]:
+    """Ask an OpenAI-style server for its models, as values for `model_name`. Blocks."""
     import httpx
 
+    headers = {"Authorization": f"Bearer {key}"} if key else {}
     try:
-        response = httpx.get(f"{base_url.rstrip('/')}/models", timeout=timeout, trust_env=False)
-    except (httpx.HTTPError, httpx.InvalidURL) as error:
+        response = httpx.get(
+            f"{base_url.rstrip('/')}/models", headers=headers, timeout=timeout, trust_env=False
+        )
+    except (httpx.HTTPError, httpx.InvalidURL, UnicodeError) as error:
         raise ModelUnavailable(f"No answer from {base_url} ({error}). Is the server running?") from None
     if not response.is_success:
         raise ModelError(f"{base_url} answered {response.status_code} when asked for its models.")

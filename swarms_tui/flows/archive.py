@@ -49,6 +49,8 @@ async def export(chat: ChatScreen, typed: str) -> None:
 
 async def clear(chat: ChatScreen, _: str) -> None:
     visit = chat.visit
+    if visit.shelf.named_by_store:
+        raise InputError("Only the server's admin token can clear a room.")
     _refuse_if_busy(visit)
     question = (
         f"Remove every message of {visit.title} from {visit.shelf.store.label}, for everyone?\n\n"
@@ -100,7 +102,8 @@ async def restore(chat: ChatScreen, _: str) -> None:
         worker.close()
     shelf.refresh()
     chat.enter(shelf, room).visit.room.reload()
-    chat.notice(f"Restored {_size(count)}." if count else "The room has all of that copy already.")
+    # Not a notice, which could land above the messages that are on their way.
+    chat.notify(f"Restored {_size(count)}." if count else "The room has all of that copy already.")
 
 
 async def _restoring_place(chat: ChatScreen, copy: KeptCopy) -> tuple[Shelf, str] | None:

@@ -35,7 +35,7 @@ _MOST_QUOTED = 2000
 _QUESTION_WITHIN = 500
 _LONGEST_LINK = 1000
 _READ_FOR_HEADING = 400
-_IF_NOT_COPIED = "If nothing arrives, s in that menu saves it to a file."
+_IF_NOT_COPIED = "If nothing arrives, use Save to a file."
 
 
 async def act(chat: ChatScreen, _: str) -> None:
@@ -109,12 +109,7 @@ async def _quote(chat: ChatScreen, message: Message) -> None:
     speaker = printable_line(message.agent_name)
     chat.composer.set_text(f"> {speaker} wrote:\n{quotation(message.content)}\n\n{chat.composer.text}")
     chat.quoted = message
-    _back_to_composer(chat)
-
-
-def _back_to_composer(chat: ChatScreen) -> None:
-    chat.transcript.clear_selection()
-    chat.set_focus(chat.composer)
+    chat.back_to_composer()
 
 
 def _agent_of(chat: ChatScreen, message: Message) -> str | None:
@@ -139,7 +134,7 @@ async def _ask_again(chat: ChatScreen, message: Message) -> None:
     # Asking a third time must not quote the second asking.
     text = question if question.startswith(request) else request + quotation(question)
     chat.session.post(visit, text, questions[0].key)
-    _back_to_composer(chat)
+    chat.back_to_composer()
     chat.transcript.action_bottom()
 
 

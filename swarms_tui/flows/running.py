@@ -2,7 +2,7 @@
 
 from contextlib import suppress
 
-from swarms_room import Pattern, ScriptedModel, SwarmsRoomError, all_patterns, get_pattern
+from swarms_room import Pattern, ScriptedModel, SwarmsRoomError, all_patterns, get_pattern, printable
 
 from ..config import save_cast
 from ..screens.chat import ChatScreen
@@ -49,7 +49,7 @@ async def confirm_and_start(
         from .setup import setup
 
         await setup(chat, "")
-    if launch.task != opening_task:
+    if edited := printable(launch.task) != printable(opening_task):
         (chat.composer.set_text if from_composer else chat.composer.restore)(launch.task)
     if answer != "start":
         return
@@ -59,7 +59,8 @@ async def confirm_and_start(
     )
     if not launch.posted_task():
         session.memory.add_input(launch.task)
-        chat.composer.set_text(chat.composer.text.removeprefix(launch.task).lstrip("\n"))
+        if from_composer or edited:
+            chat.composer.set_text(chat.composer.text.removeprefix(launch.task).lstrip("\n"))
     chat.transcript.action_bottom()
 
 
@@ -68,8 +69,7 @@ async def stop_mine(chat: ChatScreen, _: str) -> None:
     if chat.composer.dismiss_suggestions():
         return
     if chat.focused is not chat.composer:
-        chat.transcript.clear_selection()
-        chat.set_focus(chat.composer)
+        chat.back_to_composer()
     elif visit := chat.session.current:
         for run_id in list(visit.room.runs):
             visit.room.stop(run_id)

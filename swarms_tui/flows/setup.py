@@ -6,7 +6,6 @@ from functools import partial
 from swarms_room import InputError, Mark
 
 from ..agents import model_choice
-from ..providers import list_models
 from ..screens.chat import ChatScreen
 from ..screens.setup import Setup
 from ..session.model_setup import ModelSetting, save_model, sources, try_model
@@ -21,11 +20,9 @@ async def setup(chat: ChatScreen, _: str) -> None:
     async def save(setting: ModelSetting) -> None:
         session.configure(await asyncio.to_thread(save_model, session.config_path, setting))
 
-    async def ask_server(base_url: str) -> list[str]:
-        return await asyncio.to_thread(list_models, base_url)
-
+    session.troupe.model.warm_up()
     test = partial(try_model, session.troupe.model)
-    if not (setting := await chat.ask(Setup(sources(session.config), test, ask_server, save))):
+    if not (setting := await chat.ask(Setup(sources(session.config), test, save))):
         return
     if setting.pasted_key:
         chat.notice(f"The key lasts until you quit. For the next launch, export {setting.variable}.")

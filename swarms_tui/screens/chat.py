@@ -57,7 +57,9 @@ class ChatScreen(Screen[None]):
     }
     Composer:focus { border: round $primary; }
     ToastRack { dock: top; align: right top; margin: 1 0 0 0; }
-    Toast { width: auto; padding: 0 1; }
+    Toast { width: auto; padding: 0 1; background: $panel; }
+    Toast.-information { border: round $primary; }
+    Toast.-error { border: round $error; }
     Composer .text-area--placeholder { color: $text-muted; }
     """
 
@@ -136,6 +138,10 @@ class ChatScreen(Screen[None]):
         self._forced[side] = not side.display
         self._fold(self.size.width)
 
+    def back_to_composer(self) -> None:
+        self.transcript.clear_selection()
+        self.set_focus(self.composer)
+
     def keep_draft(self) -> None:
         if self.feed:
             self.session.memory.set_draft(self.feed.visit.room.uri, self.composer.text)
@@ -148,15 +154,32 @@ class ChatScreen(Screen[None]):
         )
         if self.feed:
             self.transcript.me = self.feed.visit.room.me
-            self.transcript.empty_text = (
-                f"Nothing here yet.\n\nType a message and press {label('composer.post')},\n"
-                f"or type a task and press {label('run.one_to_one')} for two agents, "
-                f"{label('run.broadcast')} for all."
-            )
+            self.transcript.empty_text = f"Nothing here yet.\n\n{self._first_steps()}"
         else:
             self.transcript.empty_text = f"No room is open.\n\n{label('room.join')} joins or makes one."
         self.sidebar.update()
         self._refresh_status()
+
+    def _first_steps(self) -> str:
+        label, troupe = self.keymap.label, self.session.troupe
+        if not troupe.agents:
+            agents = f"{label('agents.edit')} adds an agent."
+        elif not troupe.has_model:
+            agents = f"Your agents need a model: press {label('agents.setup')}."
+        else:
+            name = next(name for name in troupe.agents if name not in troupe.missing)
+            agents = (
+                f"Ask an agent with @{name}, or type a task and\n"
+                f"press {label('run.one_to_one')} for two agents, {label('run.broadcast')} for all."
+            )
+        return f"Type a message and press {label('composer.post')}.\n\n{agents}"
+
+    def on_key(self, event: events.Key) -> None:
+        """Typing goes to the composer, wherever a click or a jump has left the focus."""
+        if event.character and event.is_printable and event.key not in self.active_bindings:
+            event.stop()
+            self.back_to_composer()
+            self.composer.insert(event.character)
 
     def on_mount(self) -> None:
         self.post_message(self.Ready())

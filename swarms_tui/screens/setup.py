@@ -11,7 +11,7 @@ from textual.widgets import Button, Input, OptionList
 
 from swarms_room import InputError, SwarmsRoomError, describe, printable_line
 
-from ..session.model_setup import SPARE_VARIABLE, ModelSetting, Source
+from ..session.model_setup import SPARE_VARIABLE, ModelSetting, Source, server_models
 from .dialogs import Choice, Dialog, Picker, button, field, line_input
 from .parts import Feedback, Item, Rows
 
@@ -40,12 +40,11 @@ class Setup(Dialog[ModelSetting]):
         self,
         sources: Sequence[Source],
         test: Callable[[ModelSetting], Awaitable[str]],
-        list_models: Callable[[str], Awaitable[list[str]]],
         save: Callable[[ModelSetting], Awaitable[None]],
     ) -> None:
         super().__init__("Set up a model", "↑↓ choose · Enter goes on · ^T tests · Esc cancels")
         self._sources, self._source = sources, sources[0]
-        self._test, self._list_models, self._save = test, list_models, save
+        self._test, self._save = test, save
         self._rows: Rows[Source] = Rows()
         self._model = line_input()
         self._url = line_input(hint="http://host:port/v1")
@@ -157,10 +156,7 @@ class Setup(Dialog[ModelSetting]):
                 self.set_focus(self._save_button)
 
         async def ask() -> None:
-            setting = self._setting
-            setting.check_address()
-            if not (names := await self._list_models(setting.base_url)):
-                raise InputError("The server has no models. Load one there first.")
+            names = await server_models(self._setting)
             self._verdict.say("")
             if len(names) == 1:
                 use(names[0])

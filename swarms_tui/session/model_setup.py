@@ -1,5 +1,6 @@
 """The default model as the set-up dialog holds it: where it can come from, trying it, and saving it."""
 
+import asyncio
 import os
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -7,7 +8,7 @@ from pathlib import Path
 from swarms_room import Endpoint, InputError, Model, Request
 
 from ..config import Config, agent_config, set_value
-from ..providers import LOCAL_SERVERS, PROVIDERS, Provider, provider_of
+from ..providers import LOCAL_SERVERS, PROVIDERS, Provider, list_models, provider_of
 
 SPARE_VARIABLE = "SWARMS_TUI_MODEL_KEY"
 """For a pasted key that has no variable of its own."""
@@ -36,8 +37,7 @@ class ModelSetting:
         if not self.model_name:
             raise InputError("Name a model.")
         self.check_address()
-        if not (self.pasted_key.isascii() and self.pasted_key.isprintable()):
-            raise InputError("The pasted key holds a character that no key has. Copy it again.")
+        self.check_key()
         provider = None if self.base_url else provider_of(self.model_name)
         owner = next((other for other in PROVIDERS if self.variable in other.key_envs), provider)
         if owner and owner is not provider and not self.base_url and (provider or "/" in self.model_name):
@@ -47,10 +47,19 @@ class ModelSetting:
         if self.variable and not self.key:
             raise InputError(f"{self.variable} is not set. Paste a key, or export it and start again.")
 
+    def check_key(self) -> None:
+        if not (self.key.isascii() and self.key.isprintable()):
+            raise InputError("The key holds a character that no key has. Copy it again.")
+
     def check_address(self) -> None:
-        agent_config(
-            agent_name="Agent", llm_base_url=self.base_url or None, api_key_env=self.variable or None
-        )
+        for key, label, value in (
+            ("llm_base_url", "Base URL", self.base_url),
+            ("api_key_env", "Key variable", self.variable),
+        ):
+            try:
+                agent_config(agent_name="Agent", **{key: value or None})
+            except InputError as error:
+                raise InputError(label + str(error).removeprefix(key)) from None
 
 
 @dataclass(frozen=True, slots=True)
@@ -92,6 +101,14 @@ async def try_model(model: Model, setting: ModelSetting) -> str:
     )
     await model.complete(request)
     return f"{setting.model_name} answered."
+
+
+async def server_models(setting: ModelSetting) -> list[str]:
+    setting.check_address()
+    setting.check_key()
+    if names := await asyncio.to_thread(list_models, setting.base_url, setting.key):
+        return names
+    raise InputError("The server has no models. Load one there first.")
 
 
 def save_model(path: Path | None, setting: ModelSetting) -> Config:

@@ -29,9 +29,9 @@ def colored(text: str, color: str, bold: bool) -> Text:
 
 
 def spread(left: Text, right: Text, width: int) -> Text:
-    """One line of exactly `width` cells, with `right` at its end and `left` cut to fit."""
+    """One line of exactly `width` cells, with `right` at its end. Each is cut to no less than half."""
     right = right.copy()
-    right.truncate(max(width - 4, 0), overflow="ellipsis")
+    right.truncate(max(width - left.cell_len - 1, width // 2, 0), overflow="ellipsis")
     line = left.copy()
     line.truncate(max(width - right.cell_len - bool(right), 1), overflow="ellipsis", pad=True)
     return Text.assemble(line, " " * bool(right), right, no_wrap=True, end="")
