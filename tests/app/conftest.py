@@ -14,6 +14,15 @@ def db(tmp_path):
 
 
 @pytest.fixture
+def cwd(tmp_path, monkeypatch):
+    """An empty folder to work in."""
+    folder = tmp_path / "cwd"
+    folder.mkdir()
+    monkeypatch.chdir(folder)
+    return folder
+
+
+@pytest.fixture
 def write_config(home):
     def write(text):
         home.mkdir(exist_ok=True)

@@ -35,6 +35,26 @@ class Driven:
             self.app.post_message(events.Key(key, character))
         await self.pilot.pause()
 
+    async def back_out(self):
+        """Close every dialog, and return to the composer."""
+        while self.app.screen is not self.chat or self.chat.focused is not self.chat.composer:
+            await self.press("y" if self.app.screen.query("#yes") and "Unsaved" in self.screen else "escape")
+
+    async def fill(self, text):
+        """Replace what the field that has the focus holds."""
+        await self.press("end", "ctrl+u")
+        await self.type(text)
+
+    @property
+    def words(self):
+        """The text of the dialog, or else of the transcript, with its wrapping undone."""
+        region = (self.app.screen.query("#box") or [self.chat.transcript])[0].content_region
+        rows = self.app.screen._compositor.render_strips()[region.y : region.bottom]
+        return " ".join(word for row in rows for word in row.crop(region.x, region.right).text.split())
+
+    async def reads(self, *texts):
+        await self.until(lambda: all(text in self.words for text in texts))
+
     async def until(self, check, seconds=30):
         """Return the first true value of `check()`. The deadline is no measure of speed."""
         deadline = time.monotonic() + seconds

@@ -107,6 +107,8 @@ class FakeModel:
         self.reply = lambda body: None
         self.window = None
         """If set, longer prompts (at four characters a token) are refused."""
+        self.names = ["small", "large"]
+        """The models that it lists."""
         self.requests = []
         self.headers = []
         """Those of each request, with names in lower case."""
@@ -180,6 +182,11 @@ class _Handler(BaseHTTPRequestHandler):
     def handle(self):
         with contextlib.suppress(ConnectionError):
             super().handle()
+
+    def do_GET(self):
+        model = self.server.model
+        model.headers.append({name.lower(): value for name, value in self.headers.items()})
+        self._send_json(200 if self.path == "/v1/models" else 404, {"data": [{"id": n} for n in model.names]})
 
     def do_POST(self):
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
