@@ -157,11 +157,11 @@ class Feed:
             case VotesCounted():
                 self.notice(Notice(event.summary))
             case ToolUsed():
-                state = "…" if event.result is None else " failed" if event.failed else ""
+                verb = "asks for" if event.result is None else "could not use" if event.failed else "used"
                 detail = (
                     f"{event.arguments}\n→ {event.result}" if event.result is not None else event.arguments
                 )
-                title = f"{event.agent_name} used {event.tool}{state}"
+                title = f"{event.agent_name} {verb} {event.tool}"
                 self._transcript.activity(event.turn_id + event.call_id, title, detail)
             case RunEnded():
                 progress = self.visit.runs.get(news.run_id)

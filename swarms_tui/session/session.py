@@ -146,7 +146,8 @@ class Session:
         return {
             **spoke,
             **{name: f"run by {here.person}" for name, here in visit.room.company.agents.items()},
-            **{signal.person: "here" for signal in visit.room.company.here},
+            **{here.person: "person" for here in visit.room.company.agents.values()},
+            **dict.fromkeys(visit.room.company.people, "here"),
             visit.room.me: "you",
         }
 

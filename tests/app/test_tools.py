@@ -45,7 +45,7 @@ async def test_a_tool_call_waits_for_the_runner(db, write_config, noted, keys, c
         await app.sees("Clerk wants to call note", "[/INST] milk")
         assert not noted.exists()
         await app.press(*keys)
-        await app.sees("All done.", "Clerk used note")
+        await app.sees("All done.", "Clerk used note" if called else "Clerk could not use note")
     assert noted.exists() is called
     assert [row["content"] for row in open_channel(db).messages()[1:]] == ["@Clerk note it", "All done."]
 
