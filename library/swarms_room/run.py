@@ -31,6 +31,7 @@ from .output import format_rows
 from .profile import Profile
 from .turns.acting import Approve, ToolRunner
 from .turns.budget import Budget, Caps, checked_caps
+from .turns.chunks import Chunks, OnChunk
 from .turns.history import ChannelHistory, History
 from .turns.prompt import Brief
 from .turns.turn import AgentTurn, Reply, Stage
@@ -70,6 +71,7 @@ class Run:
         caps: Caps | None = None,
         model: Model | None = None,
         on_event: Callable[[Event], None] | None = None,
+        on_chunk: OnChunk | None = None,
         stream: bool = False,
         stamp: Message | None = None,
         posted_task: Message | None = None,
@@ -80,6 +82,8 @@ class Run:
         """
         Args:
             model: Answers for agents that have no `llm` of their own.
+            on_event: Without it, cuts and the failures that the run outlives are logged as warnings.
+            on_chunk: Gets the replies' text as it comes, on the thread that called the library.
             stream: Report text as it comes, in `TextAdded` events.
             stamp: Its `run_by`, `reply_to`, `hops` and `quiet` go on each agent's post. So does its
                 `id`, if it has one, which suits a run of a single turn.
@@ -101,12 +105,14 @@ class Run:
         self._stage = Stage(Budget(checked_caps(caps)), ToolRunner(approve, self.emit), self.emit, images)
         self._model = model
         self._on_event = on_event
-        self._stream = stream
+        self._chunks = Chunks(on_chunk) if on_chunk else None
+        self._stream = stream or bool(on_chunk)
         self.stamp = stamp or Message("", "", quiet=True)
         self._briefing = briefing
         self._unposted: dict[str, AgentTurn | Reply] = {}
         self._writing = asyncio.Lock()
         self._cut_logged = False
+        self._unlogged: list[tuple[ModelError, str]] = []
 
     @property
     def total(self) -> Spend:
@@ -115,6 +121,8 @@ class Run:
     def emit(self, event: Event) -> None:
         if self._on_event:
             self._on_event(event)
+        if self._chunks:
+            self._chunks.on_event(event)
         if isinstance(event, HistoryCut) and not self._cut_logged:
             self._cut_logged = True
             self._warn(event.detail)
@@ -175,12 +183,10 @@ class Run:
         return results
 
     def survivors(self, results: Sequence[T | ModelError]) -> list[T]:
-        """What `gather` gave, less the failures, which are logged. If all failed, raises the first."""
+        """What `gather` gave, less the failures. If all failed, raises the first."""
         failures = [result for result in results if isinstance(result, ModelError)]
         if failures and len(failures) == len(results):
             raise failures[0]
-        for failure in failures:
-            self._warn(f"The run goes on without one answer: {failure}")
         return [result for result in results if not isinstance(result, ModelError)]
 
     def own_channel(self, agent: Profile) -> AwaitableChannel | None:
@@ -189,6 +195,7 @@ class Run:
 
     async def say(self, reply: Reply) -> Message:
         """Post a reply."""
+        self._log_failures()
         message = replace(
             self.stamp,
             agent_name=reply.speaker,
@@ -229,6 +236,7 @@ class Run:
             failure = error
             raise
         finally:
+            self._log_failures(but=failure)
             async with AsyncExitStack() as ending:
                 ending.callback(lambda: self.emit(RunEnded(self.id, outcome, reason, self.total)))
                 ending.push_async_callback(self._stage.tools.close)
@@ -244,6 +252,13 @@ class Run:
         recent = await self.channel.page(limit=PEOPLE_LOOKBACK)
         posters = (message.agent_name for message in recent.messages if message.kind == "person")
         check_not_people((agent.agent_name for agent in agents), {self.user_name, *posters})
+
+    def _log_failures(self, but: Exception | None = None) -> None:
+        """Not when a turn fails, since an error that ends the run is raised and needs no log line too."""
+        while self._unlogged:
+            error, speaker = self._unlogged.pop(0)
+            if error is not but:
+                self._warn(f"{speaker} gave no answer: {error}")
 
     def _warn(self, text: str) -> None:
         # Whoever takes the events shows them, and a log line on top would only break up their screen.
@@ -274,6 +289,7 @@ class Run:
             reply = await (answer if seconds is None else _within(seconds, turn.speaker, answer))
         except ModelError as error:
             self._unposted.pop(turn.id, None)
+            self._unlogged.append((error, turn.speaker))
             self.emit(TurnFailed(turn.id, turn.speaker, str(error)))
             raise
         if turn.id in self._unposted:
@@ -286,6 +302,8 @@ class Run:
             async with self._writing:
                 self.rows.append(message)  # First, so that the caller gets it even if the channel fails.
                 stored = await channel.append(message) if channel else message
+                if stored.id is None:  # A file keeps only the speaker and the text.
+                    stored = replace(message, cursor=stored.cursor)
                 if self.channel is None:
                     self.history.extend([message])
                 self.emit(Posted(stored))
@@ -313,6 +331,7 @@ class Run:
 
 async def _within(seconds: float, speaker: str, answer: Awaitable[Reply]) -> Reply:
     try:
-        return await asyncio.wait_for(answer, seconds)
+        async with asyncio.timeout(seconds):
+            return await answer
     except TimeoutError:
         raise ModelUnavailable(f"{speaker} gave no answer in {seconds:g} s.") from None
