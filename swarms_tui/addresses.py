@@ -68,7 +68,7 @@ def remembered_tokens() -> dict[str, str]:
         return {origin: token.strip() for origin, token in saved["tokens"].items()}
     except (FileNotFoundError, NotADirectoryError):
         return {}
-    except (ValueError, KeyError, TypeError, AttributeError):
+    except (ValueError, KeyError, TypeError, AttributeError, RecursionError):
         raise FormatError(f"{path} is damaged. Delete it, and join each server again.") from None
 
 

@@ -70,6 +70,18 @@ def folder(tmp_path, monkeypatch):
     return tmp_path
 
 
+@pytest.fixture
+def offline(monkeypatch):
+    """Opening an address must reach no host."""
+    for target in (
+        "socket.getaddrinfo",
+        "socket.socket.connect",
+        "psycopg.Connection.connect",
+        "psycopg.connect",
+    ):
+        monkeypatch.setattr(target, lambda *_, **__: pytest.fail("It went to the network."))
+
+
 @fuzz
 @given(TRANSCRIPTS)
 def test_any_bytes_are_a_room_that_takes_a_post_or_are_refused_untouched(folder, data):
@@ -91,8 +103,7 @@ def test_any_bytes_are_a_room_that_takes_a_post_or_are_refused_untouched(folder,
 @pytest.mark.parametrize("scheme", SCHEMES)
 @fuzz
 @given(ADDRESS_ENDS)
-def test_any_address_opens_or_is_refused_and_makes_nothing(folder, scheme, end):
-    """Opening reaches no host and reads no room."""
+def test_any_address_opens_or_is_refused_and_makes_nothing(folder, offline, scheme, end):
     with suppress(SwarmsRoomError), open_address(scheme + end) as store:
         assert store.uri
         store.room_uri(store.room or "default")
@@ -104,7 +115,7 @@ def test_any_address_opens_or_is_refused_and_makes_nothing(folder, scheme, end):
 )
 @fuzz
 @given(NAMES)
-def test_a_rooms_address_leads_back_to_it(uri, name):
+def test_a_rooms_address_leads_back_to_it(offline, uri, name):
     with open_store(uri) as store:
         try:
             store.channel(name)

@@ -116,7 +116,7 @@ class Pattern:
             bound = "exactly" if least == most else "at least" if len(agents) < least else "at most"
             count = least if len(agents) < least else most
             raise InputError(
-                f"{self.name} needs {bound} {count} agent{'s' * (count != 1)}, not {len(agents)}."
+                f"{self.name} needs {bound} {count:,} agent{'s' * (count != 1)}, not {len(agents):,}."
             )
         for name, count in Counter(agent.agent_name.casefold() for agent in agents).items():
             if count > 1:

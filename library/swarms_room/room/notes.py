@@ -19,6 +19,7 @@ from ..messages import Message
 KEPT_SECONDS = 7 * 24 * 3600.0
 """The life of all that a host needs in order to catch up: notes, its place, and the marks of answers."""
 
+_VERSION = 1
 _FIELDS = ("id", "kind", "run_id", "hops", "quiet")
 
 
@@ -26,7 +27,7 @@ def append_noted(channel: CommsChannel, live: Live, message: Message) -> Message
     """`channel.append`, giving the message back with all of its fields."""
     early_key = _key_by_text(message)
     noted = "@" in message.content and live is not channel.live
-    text = json.dumps({"at": time.time(), **{name: getattr(message, name) for name in _FIELDS}})
+    text = json.dumps({"version": _VERSION, "at": time.time(), **{f: getattr(message, f) for f in _FIELDS}})
     if noted:
         # A reader may see the post before its cursor is known here, so the note starts out under its text.
         live.put(Signal(early_key, "host", message.agent_name, text=text), KEPT_SECONDS)
@@ -46,8 +47,12 @@ def with_notes(messages: Iterable[Message], signals: Iterable[Signal], since: fl
     def restored(message: Message) -> Message:
         if message.id is None and notes and "@" in message.content:
             for key in (f"note:{message.cursor}", _key_by_text(message)):
-                if key in notes and (note := json.loads(notes[key]))["at"] >= since:
-                    return replace(message, **{name: note[name] for name in _FIELDS})
+                with suppress(ValueError, LookupError, TypeError, RecursionError):  # None, or a damaged one.
+                    note = json.loads(notes[key])
+                    if note["version"] > _VERSION:  # Its hop count is unknown, so it must wake nobody.
+                        return replace(message, quiet=True)
+                    if note["at"] >= since:
+                        return replace(message, **{name: note[name] for name in _FIELDS})
         return message
 
     return [restored(message) for message in messages]
