@@ -72,6 +72,7 @@ class App:
     seat: Seat
     terminal: Terminal = field(init=False)
     process: psutil.Process = field(init=False)
+    quit_cleanly: bool = False
 
     def start(self) -> None:
         self.terminal = Terminal(self.seat.uri, env=self.seat.env)
@@ -95,7 +96,11 @@ class App:
 
     def stop(self) -> None:
         self.terminal.keys("C-q")
-        psutil.wait_procs([self.process], timeout=30)
+        with contextlib.suppress(AssertionError):
+            self.terminal.sees("[exit", seconds=30)
+        screen = self.terminal.screen
+        self.quit_cleanly = "[exit 0]" in screen
+        (self.seat.home / "screen.log").write_text(screen)
         self.terminal.close()
 
 

@@ -2,6 +2,9 @@
 
 Each room has an app and a host that get killed, and one of each that lives through the whole run. The HTTP
 room has two servers on one store in the same way, and its apps and scripts use the one that gets killed.
+
+Only what the soak started, or a child of that, is ever killed. Each is held as a process object, which
+refuses to signal a pid that has since gone to another program.
 """
 
 import contextlib
@@ -96,7 +99,8 @@ class World:
             return host.start
         if kind == "helper":
             for helper in self._random.choice(self._apps).process.children():
-                helper.kill()
+                with contextlib.suppress(psutil.NoSuchProcess):
+                    helper.kill()
             return lambda: None
         return self._kill_app(self._random.choice(self._mortal_apps))
 
@@ -134,6 +138,8 @@ class World:
             yield checks.followed(f"{room}: `wait` gives each mention once", loop.heard, mentions)
         for name, samples in self.samples.items():
             yield checks.flat(name, samples)
+        stuck = [app.seat.home.name for app in self._apps if not app.quit_cleanly]
+        yield Finding("Each app quits when asked", f"{len(self._apps)} apps", stuck)
         logs = list(self.folder.glob("*/*.log"))
         crashes = [str(log) for log in logs if "Traceback" in log.read_text()]
         yield Finding("No log holds a traceback", f"{len(logs)} logs", crashes)
