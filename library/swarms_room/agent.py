@@ -7,17 +7,16 @@ from typing import Any
 
 from .bridge import run_sync, tell_caller
 from .errors import InputError
-from .events import Event, HistoryCut, TextAdded, TurnRestarted
 from .images import Image, load_images
 from .messages import Message, check_message
 from .output import OutputType, check_output_type
 from .profile import Profile
-from .run import Run, log, task_message
+from .run import Run, task_message
 from .text import printable
 from .turns.history import History
 from .turns.prompt import Brief
 
-OnChunk = Callable[[str], object]
+OnText = Callable[[str], object]
 
 
 @dataclass(eq=False)
@@ -28,7 +27,7 @@ class Agent(Profile):
     output_type: OutputType = "str-all-except-first"
     streaming_on: bool = False
     """Print the reply as it comes."""
-    streaming_callback: OnChunk | None = None
+    streaming_callback: OnText | None = None
     print_on: bool = False
     """Print the reply when it is done."""
     _memory: History = field(default_factory=History, init=False, repr=False)
@@ -42,7 +41,7 @@ class Agent(Profile):
         task: str,
         img: Image | None = None,
         imgs: Sequence[Image] | None = None,
-        streaming_callback: OnChunk | None = None,
+        streaming_callback: OnText | None = None,
         messages: Sequence[Mapping[str, Any]] | None = None,
     ) -> Any:
         """Read the channel, post the task unless it is there, answer it, and post the answer.
@@ -57,7 +56,7 @@ class Agent(Profile):
         task: str,
         img: Image | None = None,
         imgs: Sequence[Image] | None = None,
-        streaming_callback: OnChunk | None = None,
+        streaming_callback: OnText | None = None,
         messages: Sequence[Mapping[str, Any]] | None = None,
     ) -> Any:
         """`run`, for async code."""
@@ -67,11 +66,15 @@ class Agent(Profile):
         asked = check_message(task_message(self.user_name, task))
         given, instructions = self._transcript(messages or ())
         listeners = [streaming_callback or self.streaming_callback, _print if self.streaming_on else None]
+
+        def on_chunk(_speaker: str, text: str, is_final: bool) -> None:
+            for listener in () if is_final else filter(None, listeners):
+                listener(text)
+
         run = Run(
             self.channel,
             user_name=self.user_name,
-            on_event=_Chunks(list(filter(None, listeners))) if any(listeners) else None,
-            stream=any(listeners),
+            on_chunk=on_chunk if any(listeners) else None,
             briefing=lambda _: instructions,
             images=load_images(img, imgs),
         )
@@ -107,22 +110,6 @@ class Agent(Profile):
             else:
                 said.append(Message(names.get(role, role) if "role" in fields else role, content or ""))
         return History(said), "\n\n".join(instructions)
-
-
-class _Chunks:
-    """Passes a reply's text to listeners as it comes. Text that is void is ended with a line break."""
-
-    def __init__(self, listeners: list[OnChunk]) -> None:
-        self._listeners = listeners
-        self._begun = False
-
-    def __call__(self, event: Event) -> None:
-        if isinstance(event, HistoryCut):
-            log.warning("%s", event.detail)
-        elif isinstance(event, TextAdded) or (isinstance(event, TurnRestarted) and self._begun):
-            self._begun = isinstance(event, TextAdded)
-            text = event.text if isinstance(event, TextAdded) else "\n"
-            tell_caller(lambda: [listener(text) for listener in self._listeners])
 
 
 def _print(text: str) -> None:

@@ -70,6 +70,14 @@ def test_a_fallback_model_answers_without_the_first_models_key(fake_model):
     assert [sent["authorization"] for sent in fake_model.headers] == ["Bearer sk-first", f"Bearer {KEY}"]
 
 
+def test_a_failure_is_either_raised_or_logged(fake_model, caplog):
+    fake_model.reply = lambda body: Failure(400, f"no luck for {speaker(body)}")
+    with pytest.raises(ModelError, match="no luck for A"):
+        mesh_swarm(agents("AB"), ["x", "y"])
+    (record,) = caplog.records
+    assert record.message.startswith("B gave no answer") and "no luck for B" in record.message
+
+
 def test_an_error_carries_what_was_said_before_it(fake_model):
     fake_model.script(None, Failure(400))
     with pytest.raises(ModelError) as raised:

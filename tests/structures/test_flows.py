@@ -9,6 +9,7 @@ from swarms_room import (
     AgentRearrange,
     ConcurrentWorkflow,
     Edge,
+    FileChannel,
     GraphWorkflow,
     InputError,
     LimitError,
@@ -182,3 +183,13 @@ def test_a_mixture_of_one_layer_keeps_plain_names():
     ]
     with pytest.raises(InputError, match="Two agents"):
         MixtureOfAgents(workers, workers[0])
+
+
+def test_on_a_file_each_message_ends_its_stream_and_keeps_its_turns_id(tmp_path):
+    events, chunks = [], []
+    channel = FileChannel(tmp_path / "room.md")
+    workflow = SequentialWorkflow(Stage().agents("AB"), channel=channel, on_event=events.append)
+    workflow.run("Go.", streaming_callback=lambda *chunk: chunks.append(chunk))
+    assert [name for name, _, is_final in chunks if is_final] == ["A", "B"]
+    posted = [event.message.id for event in events if event.type == "posted"]
+    assert posted[1:] == [event.turn_id for event in events if event.type == "turn_started"]

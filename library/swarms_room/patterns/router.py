@@ -8,10 +8,10 @@ from ..errors import InputError, ModelError, unknown_name
 from ..images import Image, load_images
 from ..output import Rows
 from ..run import log
+from ..turns.chunks import OnChunk
 from .definition import Pattern, Plan
 from .registry import get_pattern
 from .structures.base import ANY_TASK, Structure
-from .structures.callbacks import OnChunk
 
 
 @dataclass(eq=False, kw_only=True)

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import KW_ONLY, dataclass, replace
 from typing import Any, ClassVar
 
-from ...bridge import run_sync
+from ...bridge import run_sync, tell_caller
 from ...channels.awaitable import check_channel
 from ...channels.base import CommsChannel
 from ...errors import InputError
@@ -15,9 +15,9 @@ from ...output import OutputType, check_output_type
 from ...profile import Profile
 from ...run import Run, log
 from ...turns.budget import Caps, checked_caps
+from ...turns.chunks import OnChunk
 from ..calling import flatten
 from ..definition import Pattern, Plan
-from .callbacks import OnChunk, Reporter
 
 ANY_TASK = "any task"
 """Stands in for the task when a structure is checked ahead of a run."""
@@ -107,13 +107,14 @@ class Structure:
     ) -> Run:
         self._check_settings()
         self._take_channel()
-        caps = checked_caps(self.caps)
+        caps, on_event = checked_caps(self.caps), self.on_event
         return Run(
             self.channel,
             user_name=self.user_name,
             caps=replace(caps, concurrency=self.max_workers or caps.concurrency),
-            on_event=Reporter(self.on_event, on_chunk),
-            stream=bool(on_chunk or self.on_event),
+            on_event=(lambda event: tell_caller(lambda: on_event(event))) if on_event else None,
+            on_chunk=on_chunk,
+            stream=bool(on_event),
             posted_task=posted_task,
             images=images,
         )
