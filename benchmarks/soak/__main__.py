@@ -1,4 +1,4 @@
-"""`python -m benchmarks.soak` prints a table of checks, and exits 1 if one fails. It needs tmux and swarms."""
+"""`python -m benchmarks.soak` prints a table of checks, and exits 1 if one fails. Needs tmux and swarms."""
 
 import argparse
 import contextlib
