@@ -85,6 +85,8 @@ def _read(path: Path) -> Theme:
         cause = f"{error.strerror}."
     except RecursionError:
         cause = "nested too deeply."
+    except tomllib.TOMLDecodeError as error:
+        cause = f"not valid TOML: {error}."
     except ValueError as error:
         cause = str(error)
     raise InputError(printable_line(f"{path}: {cause}"))
