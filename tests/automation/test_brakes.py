@@ -118,7 +118,7 @@ def test_only_allowed_tools_run(command, place, host, fake_model, write_config):
     )
     fake_model.script(Reply(tool_calls=[("fail", {}), ("add", {"a": 2, "b": 3})]), "It is 5.")
     if command == "run":
-        log = cli("run", "sequential_workflow", place.uri, "--agents", "B", "--task", "Add").stderr
+        log = cli("run", "SequentialWorkflow", place.uri, "--agents", "B", "--task", "Add").stderr
     else:
         running = host("B")
         place.say("@B add")

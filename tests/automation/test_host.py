@@ -95,10 +95,12 @@ def test_after_a_crash_a_host_answers_what_it_missed_and_nothing_older(place, ho
 @EVERYWHERE
 def test_the_same_words_after_a_clear_are_a_new_mention(place, host, fake_model):
     host()
-    for number in (1, 2):
-        place.channel.post("Ana", "@A hello")
-        soon(lambda: place.texts_of("A") == [f"A says {number}"])  # noqa: B023
-        place.channel.clear()
+    for count, text in enumerate(["@A hello", "@A goodbye"], 1):
+        place.channel.post("Ana", text)
+        answered(place, count)
+    place.channel.clear()
+    place.channel.post("Ana", "@A hello")
+    assert soon(lambda: place.texts_of("A")) == ["A says 3"]
 
 
 @on("file")
@@ -165,7 +167,7 @@ print(room.messages()[2])
 def test_a_patterns_rows_wake_no_hosted_agent(place, host, fake_model):
     running = host("A", "--scripted")
     fake_model.script("@A over to you")
-    cli("run", "sequential_workflow", place.uri, "--agents", "B", "--task", "Ask @A about it")
+    cli("run", "SequentialWorkflow", place.uri, "--agents", "B", "--task", "Ask @A about it")
     place.say("@A now you")
     answered(place, 1)
     running.stop()

@@ -1,6 +1,7 @@
 """A host in a mail thread, on a real mail server."""
 
 import json
+from email import message_from_bytes
 from urllib.parse import unquote
 
 import pytest
@@ -49,4 +50,4 @@ def test_only_a_correspondents_own_words_wake_an_agent(rig, fake_model, write_co
     second.stop()
     assert answered() == ["@A a real question", "@A meanwhile"]
     assert len(fake_model.requests) == 2
-    assert b"A says 2" in rig.delivered(ann)[-1]
+    assert b"A says 2" in message_from_bytes(rig.delivered(ann)[-1]).get_payload(decode=True)

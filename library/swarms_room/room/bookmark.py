@@ -62,8 +62,10 @@ class Bookmark:
     def _first_unread(self, messages: Sequence[Message]) -> int:
         last_places = {_checksum(message): place for place, message in enumerate(messages)}
         for checksum in reversed(self.seen):
-            if checksum in last_places:
-                return last_places[checksum] + 1
+            if (place := last_places.get(checksum)) is not None:
+                # Without times, a room cut back to this message looks the same as a clear and a fresh post.
+                cut_back = checksum != self.seen[-1] and place == len(messages) - 1
+                return place if cut_back and messages[place].time is None else place + 1
         # Nothing is as it was. Times tell new posts from restored ones; without them, only the last is new.
         start = len(messages)
         while start and (messages[start - 1].time or 0) >= max(self.read_at - _CLOCK_SLACK, 1):

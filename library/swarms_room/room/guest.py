@@ -14,7 +14,7 @@ from ..messages import Message, check_message, check_name, new_id
 from ..turns.budget import DEFAULT_HOPS
 from .bookmark import Bookmark
 from .crew import hops_after
-from .news import Arrived, Company, News
+from .news import Arrived, Company, LinkChanged, News
 from .room import Room
 from .unread import end_of, unread
 
@@ -139,5 +139,5 @@ class Guest:
         return None
 
     def _on_news(self, news: News) -> None:
-        if isinstance(news, Arrived):
+        if isinstance(news, Arrived | LinkChanged):
             self._changed.set()

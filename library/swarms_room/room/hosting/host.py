@@ -13,7 +13,7 @@ from ...live.base import Live, Signal
 from ...turns.budget import HOURLY_CAPS, Caps
 from ..bookmark import Bookmark
 from ..crew import Crew
-from ..news import Arrived, News, RunNews
+from ..news import Arrived, LinkChanged, News, RunNews
 from ..notes import KEPT_SECONDS
 from ..room import Room
 from ..unread import end_of
@@ -130,7 +130,7 @@ class Host:
                 self._saved[signal.key] = signal.text
 
     def _on_news(self, news: News) -> None:
-        if isinstance(news, Arrived):
+        if isinstance(news, Arrived | LinkChanged):  # A desk's own read tells a refusal from an outage.
             for desk in self._desks:
                 desk.changed.set()
         elif isinstance(news, RunNews):
