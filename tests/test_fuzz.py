@@ -10,7 +10,7 @@ import threading
 from contextlib import ExitStack, suppress
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from swarms_room import (
@@ -103,6 +103,7 @@ def test_any_bytes_are_a_room_that_takes_a_post_or_are_refused_untouched(folder,
 @pytest.mark.parametrize("scheme", SCHEMES)
 @fuzz
 @given(ADDRESS_ENDS)
+@example("a#\udc80")
 def test_any_address_opens_or_is_refused_and_makes_nothing(folder, offline, scheme, end):
     with suppress(SwarmsRoomError), open_address(scheme + end) as store:
         assert store.uri

@@ -7,6 +7,7 @@ from urllib.parse import unquote
 
 from ..errors import ChannelError, ChannelRefused, ChannelUnavailable, InputError
 
+_LONGEST_PATH = 4096
 _REFUSALS = {errno.EACCES, errno.EPERM, errno.EROFS}
 _BAD_PATHS = {errno.EISDIR, errno.ENOTDIR, errno.EEXIST, errno.ENAMETOOLONG, errno.ELOOP}
 
@@ -21,7 +22,7 @@ def full_path(path: str | os.PathLike[str]) -> Path:
 
 def split_room(text: str) -> tuple[str, str | None]:
     """A path and its room. A `#` starts the room, unless it is in the name of an existing file or folder."""
-    cuts = [index for index, character in enumerate(text) if character == "#"]
+    cuts = [index for index, character in enumerate(text[:_LONGEST_PATH]) if character == "#"]
     for cut in [len(text), *reversed(cuts)]:
         path = full_path(text[:cut])
         if os.path.exists(path) or ("#" not in path.name and os.path.isdir(path.parent)):  # noqa: PTH110, PTH112

@@ -15,6 +15,7 @@ ENTRY_POINT_GROUP = "swarms_room.channels"
 Opener = type[Store] | Callable[[str], CommsChannel]
 
 _SCHEME = re.compile(r"([A-Za-z][A-Za-z0-9+.-]+)://")
+_SURROGATE = re.compile("[\ud800-\udfff]")
 _registered: dict[str, Opener] = {}
 
 
@@ -32,6 +33,8 @@ def open_store(uri: str | os.PathLike[str], **settings: Any) -> Store:
     address = os.fspath(uri)
     if not address.strip():
         raise InputError("The address is empty. Give a path such as chat.db, or a URI.")
+    if _SURROGATE.search(address):
+        raise InputError("The address is not valid Unicode.")
     match = _SCHEME.match(address)
     opener = _find_opener(match[1].lower()) if match else _opener_for_path(address)
     if isinstance(opener, type) and issubclass(opener, Store):

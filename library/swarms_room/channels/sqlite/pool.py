@@ -43,7 +43,12 @@ class Connection(sqlite3.Connection):
 
 def connect(target: str) -> Connection:
     connection = sqlite3.connect(
-        target, BUSY_SECONDS, isolation_level=None, check_same_thread=False, factory=Connection, uri=True
+        target,
+        timeout=BUSY_SECONDS,
+        isolation_level=None,
+        check_same_thread=False,
+        factory=Connection,
+        uri=True,
     )
     # One row of bad bytes from another program must not make a room unreadable.
     connection.text_factory = functools.partial(str, encoding="utf-8", errors="replace")
