@@ -36,8 +36,8 @@ class MachineLive:
             lock.acquire()
         except portalocker.AlreadyLocked:
             raise ChannelRefused(
-                f"{room_uri} has a host on this machine already, and can hold no lease to share with another. "
-                "Give all the agents to one host."
+                f"{room_uri} has a host on this machine already, and can hold no lease to share with "
+                "another. Give all the agents to one host."
             ) from None
         try:
             yield

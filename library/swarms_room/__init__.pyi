@@ -127,7 +127,7 @@ from .room.news import RunNews as RunNews
 from .room.news import Sent as Sent
 from .room.outbox import describe as describe
 from .room.room import Room as Room
-from .room.room import RoomRun as RoomRun
+from .room.runs import RoomRun as RoomRun
 from .run import Run as Run
 from .text import printable as printable
 from .text import printable_line as printable_line

@@ -4,6 +4,7 @@ import asyncio
 import os
 import signal
 from contextlib import closing
+from typing import Any
 
 from swarms_room import Guest, Store
 
@@ -32,7 +33,8 @@ async def _serve(visits: Visits, name: str) -> None:
             store, room = visits.store, visits.only_room
             note(f"Serving MCP on stdio, as {name} in {store.room_uri(room) if room else store.uri}.")
             serving = asyncio.create_task(make_server(visits, name).run_stdio_async())
-            await asyncio.wait([serving, signalled], return_when=asyncio.FIRST_COMPLETED)
+            either: list[asyncio.Future[Any]] = [serving, signalled]
+            await asyncio.wait(either, return_when=asyncio.FIRST_COMPLETED)
     if signalled.done():
         # The SDK reads stdin on a thread that cannot be cancelled, and an orderly exit would wait for it.
         os._exit(Exit.INTERRUPTED if signalled.result() == signal.SIGINT else 0)

@@ -123,7 +123,7 @@ class ChatScreen(Screen[None]):
         """Show a dialog and wait for its answer."""
         answer: asyncio.Future[T] = asyncio.get_running_loop().create_future()
         self._unveil()
-        await self.app.push_screen(dialog, answer.set_result)  # type: ignore[call-overload]
+        await self.app.push_screen(dialog, answer.set_result)  # type: ignore[arg-type]
         self.dialog_opened.set()
         return await asyncio.shield(answer)
 
@@ -201,10 +201,7 @@ class ChatScreen(Screen[None]):
         self._fold(event.size.width)
 
     def on_chat_screen_updated(self, event: Updated) -> None:
-        self._on_update(event.update)
-
-    def _on_update(self, update: Update) -> None:
-        match update:
+        match update := event.update:
             case Heard(visit, news):
                 if isinstance(news, Returned):
                     self._take_back(visit, news)
@@ -287,7 +284,9 @@ class ChatScreen(Screen[None]):
             return [pattern.name for pattern in all_patterns()]
         if slash == "join" and self.feed:
             return self.feed.visit.shelf.rooms
-        return {"theme": theme_names, "inspect": lambda: list(self.session.troupe.agents)}.get(slash, list)()
+        if slash == "theme":
+            return theme_names()
+        return self.session.troupe.agents if slash == "inspect" else ()
 
     @on(Composer.Changed)
     def _on_typed(self) -> None:

@@ -192,7 +192,7 @@ class Launcher(Dialog[str]):
             self._verdict.update(Text(printable(offer), ink.color("warning")))
         else:
             self._show_bill(plan, "…")
-            self.run_worker(partial(self._price, plan), group="estimate")
+            self.run_worker(partial(self._price, plan), group="estimate")  # type: ignore[arg-type]
         return plan
 
     def _show_roles(self) -> None:

@@ -284,8 +284,8 @@ class Session:
         if news.run_id not in visit.runs:
             ours = visit.room.runs.get(news.run_id)
             visit.runs = {run_id: run for run_id, run in visit.runs.items() if not run.ended}
-            visit.runs[news.run_id] = Progress(
-                news.run_id, ours.pattern if ours else "run", ours and ours.plan
+            visit.runs[news.run_id] = (
+                Progress(news.run_id, ours.pattern, ours.plan) if ours else Progress(news.run_id, "run", None)
             )
         progress, event = visit.runs[news.run_id], news.event
         progress.apply(event)

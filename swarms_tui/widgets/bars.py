@@ -49,7 +49,10 @@ class StatusBar(Bar):
     """What is going on in the room just now."""
 
     def on_mount(self) -> None:
-        self.watch(self.screen, "focused", lambda: self.refresh(), init=False)
+        self.watch(self.screen, "focused", self._on_focus_moved, init=False)
+
+    def _on_focus_moved(self) -> None:
+        self.refresh()
 
     def render(self) -> Text:
         ink, visit = self.ink, self.session.current
