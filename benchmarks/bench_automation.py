@@ -10,11 +10,14 @@ import sys
 import tempfile
 import time
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
 from mcp import Client, StdioServerParameters, stdio_client
 
 from swarms_room import Message, new_id, open_channel
+from swarms_room.channels.sqlite.database import open_database
+from swarms_room.channels.sqlite.search_index import index_more
 from tests.support.fake_model import FakeModel
 
 from .harness import Result
@@ -32,12 +35,24 @@ def measure(quick: bool) -> Iterator[Result]:
         folder = Path(scratch)
         (folder / "config.toml").write_text(CONFIG)
         env = os.environ | {"SWARMS_TUI_HOME": scratch, "PYTHONDONTWRITEBYTECODE": ""}
-        for medium, ending, make in (("SQLite", "db", sqlite_room), ("a transcript", "md", file_room)):
+        for medium, ending, make in (("SQLite", "db", _indexed_room), ("a transcript", "md", file_room)):
             small, big = (
                 _timings(make(folder / f"{count}.{ending}", count), env, repeats) for count in (SMALL, large)
             )
             for work, milliseconds in big.items():
-                yield Result(f"{work}, {large:,} in {medium}", milliseconds, "ms", small[work], "of 1,000")
+                row = Result(f"{work}, {large:,} in {medium}", milliseconds, "ms", small[work], "of 1,000")
+                # A transcript has no index, so a search reads back as far as its last hit.
+                scans = ending == "md" and "old message" in work
+                yield row if scans else replace(row, goal="within times", target=2)
+
+
+def _indexed_room(path: Path, count: int) -> Path:
+    """As it is once `mcp` or the app has had it open for a while."""
+    with open_channel(sqlite_room(path, count)) as channel:
+        channel.post("Ana", "Hello")
+        while index_more(open_database(path)):
+            pass
+    return path
 
 
 def _timings(room: Path, env: dict[str, str], repeats: int) -> dict[str, float]:
@@ -86,7 +101,9 @@ async def _tools(room: Path, env: dict[str, str], repeats: int) -> dict[str, flo
                 raise SystemExit(result.content[0].text)
             return json.loads(result.content[0].text)
 
-        await timed("search (the first, for an old message)", words=marker(7))
+        for number in range(1, 4):
+            if not (await timed("search (an old message)", words=marker(number)))["hits"]:
+                raise SystemExit("`search` missed its message.")
         with open_channel(room) as channel:
             for _ in range(repeats):
                 await timed("list_rooms")

@@ -50,7 +50,7 @@ class Dialog(ModalScreen[T | None]):
     Dialog #box Button.-primary:focus:nocolor, Dialog #box Button:focus:nocolor {
         background: $surface; color: $foreground; text-style: bold reverse underline;
     }
-    Dialog Input, Dialog TextArea { width: 1fr; background: $panel; }
+    Dialog Input, Dialog TextArea { width: 1fr; min-width: 4; background: $panel; }
     Dialog Input:focus, Dialog TextArea:focus { background: $primary 20%; }
     Dialog OptionList, Dialog OptionList:focus { background: $surface; background-tint: transparent; }
     Dialog OptionList > .option-list--option-highlighted,

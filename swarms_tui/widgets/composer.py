@@ -57,6 +57,8 @@ class Suggestions(Widget):
 
 
 class Composer(TextArea):
+    # Textual raises if it has to wrap a placeholder to no width at all.
+    DEFAULT_CSS = "Composer { min-width: 8; }"
     BINDINGS = [
         Binding(command.keys, command.id.removeprefix("composer."), show=False, id=command.id)
         for command in COMMANDS.values()

@@ -24,8 +24,10 @@ SCENES = {
     "vote": Scene(
         ({"/run MajorityVoting\n"}, "model calls", ["enter"], "Voting finished"), (200, 60), "paper"
     ),
-    "search": Scene((["ctrl+f", *"tide", "tab"], "# pricing ·"), (100, 30), theme="fjord"),
+    "search": Scene((["ctrl+f", *"tide", "tab"], "4 hits", "# incident ·"), (100, 30), theme="fjord"),
     "narrow": Scene((["alt+a"], "# incident  demo", {"@"}, "@Critic"), (80, 24), "ember"),
+    "message": Scene((["alt+a"], "# incident  demo", ["ctrl+up", "up", "enter"], "Raw text"), theme="orchid"),
+    "agents": Scene((["f5", "down", "enter"], "Edit Editor"), (80, 24), "contrast-light"),
     "help": Scene((["f1"], "Run one_to_one"), theme="linen"),
 }
 

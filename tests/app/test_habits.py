@@ -1,13 +1,16 @@
 import os
 import random
+import subprocess
+import sys
 
 import pytest
 from textual import events
 
-from swarms_room import InputError, ScriptedModel, SqliteChannel, open_channel
+from swarms_room import InputError, ScriptedModel, open_channel
 from swarms_tui.app import kitty_keys_off, make_app
 from swarms_tui.keys import COMMANDS, key_label
 from swarms_tui.theming import theme_path
+from tests.app.rooms import fill
 from tests.support.app import opened
 from tests.support.services import ROOT
 
@@ -83,28 +86,57 @@ def test_the_extended_keyboard_is_off_where_it_loses_text(setting, environment, 
     assert kitty_keys_off(setting, environment) is off
 
 
+def test_the_switch_is_thrown_before_textual_reads_it(db):
+    program = (
+        "import sys; from swarms_tui.app import make_app; make_app(sys.argv[1:], 'Ana');"
+        "from textual import constants; print(constants.DISABLE_KITTY_KEY)"
+    )
+    plain = {key: value for key, value in os.environ.items() if "KITTY" not in key and "TERM" not in key}
+
+    def is_off(**environment):
+        return subprocess.check_output([sys.executable, "-c", program, db], env=plain | environment).strip()
+
+    assert is_off() == b"False"
+    assert is_off(LC_TERMINAL="iTerm2") == b"True"
+    assert is_off(LC_TERMINAL="iTerm2", TEXTUAL_DISABLE_KITTY_KEY="0") == b"False"
+
+
+@pytest.mark.parametrize("keys", [["f6", "f6", "f7", "f7"], ["f5", "a"], ["f2"], ["f8"], ["ctrl+f"]])
+async def test_a_pane_too_small_for_anything_is_survived(db, keys):
+    async with opened(db) as app:
+        await app.press(*keys)
+        for size in ((50, 9), (20, 24), (3, 24), (1, 1), (120, 40)):
+            await app.pilot.resize_terminal(*size)
+        await app.back_out()
+        await app.sees("Welcome.")
+
+
 @pytest.mark.parametrize("seed", range(int(os.environ.get("RANDOM_KEY_SEEDS", 2))))
-async def test_random_keys_never_crash_the_app_or_lose_a_draft(db, seed, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
+async def test_random_keys_never_crash_the_app_or_lose_a_draft(db, seed, cwd, write_config):
     chance = random.Random(seed)
-    # Not the editor or quitting, which leave the app, nor the set-up dialog's calls to local servers.
-    left_out = {"composer.editor", "app.quit", "agents.setup", "app.palette", "run.any", "agents.edit"}
-    bound = [key for c in COMMANDS.values() if c.id not in left_out for key in c.keys.split(",") if key]
-    keys = [*bound, "f4", *"ab@ []`*界", "backspace", "left", "right", *["escape", "enter"] * 4]
+    # Not the editor or quitting, which leave the app, nor the palette, which offers both.
+    commands = [c for c in COMMANDS.values() if c.id not in {"composer.editor", "app.quit", "app.palette"}]
+    spare = {c.id: f"f{n}" for n, c in enumerate((c for c in commands if not c.keys), 10)}
+    del spare["store.close"]
+    write_config("[keys]\n" + "".join(f'"{id}" = "{key}"\n' for id, key in spare.items()))
+    keys = [key for command in commands for key in command.keys.split(",") if key] + [*spare.values()]
+    keys += [*"abcdfhmqrsy@ []`*界", "backspace", "left", "right", "ctrl+s", *["escape", "enter"] * 5]
     async with opened(db, model=ScriptedModel(delay=0)) as app:
-        with SqliteChannel(db) as room:
-            for step in range(1500):
-                key = chance.choice(keys)
-                app.app.post_message(events.Key(key, key if len(key) == 1 else None))
-                if step % 10 == 0:
-                    await app.pilot.pause()
-                if step % 100 == 0:
-                    await app.pilot.resize_terminal(chance.randint(10, 200), chance.randint(5, 60))
-                    room.post("[/x]", chance.choice(["@Ana [b]", "```\n界" * 9, "|a|b|\n|-|-|\n|1|2|"]))
-                if step % 150 == 0:
-                    await app.press(*["escape"] * 3)
-                    before, uri = app.draft, app.session.current.room.uri
-                    await app.press("f1", "escape", "f3", "escape", "alt+down", "alt+up")
-                    if app.session.current.room.uri == uri:
-                        assert app.draft == before
+        for step in range(1500):
+            key = chance.choice(keys)
+            app.app.post_message(events.Key(key, key if len(key) == 1 else None))
+            if step % 10 == 0:
+                await app.pilot.pause()
+            if step % 100 == 0:
+                await app.pilot.resize_terminal(chance.randint(10, 200), chance.randint(5, 60))
+                fill(db, ("[/x]", chance.choice(["@Ana [b]", "```\n界" * 9, "|a|b|\n|-|-|\n|1|2|"])))
+            if step % 150 == 0:
+                await app.pilot.resize_terminal(80, 24)
+                await app.back_out()
+                before, uri = app.draft, app.session.current.room.uri
+                for opener in ("f3", chance.choice(["f1", "f5", "ctrl+f", "ctrl+k", *spare.values()])):
+                    await app.press(opener)
+                    await app.back_out()
+                await app.press("alt+down", "alt+up")
+                assert before == (app.session.memory.drafts.get(uri) or "")
         assert app.app.is_running

@@ -37,8 +37,11 @@ class Driven:
 
     async def back_out(self):
         """Close every dialog, and return to the composer."""
-        while self.app.screen is not self.chat or self.chat.focused is not self.chat.composer:
-            await self.press("y" if self.app.screen.query("#yes") and "Unsaved" in self.screen else "escape")
+        for _ in range(20):
+            if self.app.focused is self.chat.composer:
+                return
+            await self.press("y" if "Unsaved changes" in self.screen else "escape")
+        raise AssertionError(f"Esc does not lead back:\n{self.screen}")
 
     async def fill(self, text):
         """Replace what the field that has the focus holds."""
