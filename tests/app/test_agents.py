@@ -110,7 +110,7 @@ async def test_what_was_typed_survives_escape_and_a_config_that_broke_meanwhile(
         await app.reads("Discard")
         config.write_text("agents = [")
         await app.press("enter", "ctrl+s")
-        await app.reads("Poet", "config.toml")
+        await app.reads("Poet", "not valid TOML")
         assert config.read_text() == "agents = ["
         config.write_text(CONFIG)
         await app.press("ctrl+s")
