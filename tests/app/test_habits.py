@@ -63,7 +63,7 @@ async def test_a_theme_of_ones_own_is_reloaded_on_save_and_a_bad_one_falls_back(
     async with opened(db, theme="mine") as app:
         assert not app.app.current_theme.dark
         own.write_text("version = 1\ndark = 3\n")
-        await app.sees("mine.toml", "default theme")
+        await app.reads("default theme")
         assert app.app.theme == "dusk"
         own.write_text(theme_path("contrast-dark").read_text())
         await app.until(lambda: app.chat.transcript.styles.background.hex == "#000000")
