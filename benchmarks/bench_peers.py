@@ -102,10 +102,11 @@ def talking(folder: Path, model: FakeModel, tokens: int, repeats: int) -> Iterat
             our_firsts.append(first_text(app, model, MENTION))
             if number == repeats:
                 ours = long_reply(app, model, MENTION, tokens)
-        with Oterm(folder / f"oterm-{number}", 2, model.base_url).opened() as (oterm, _):
+        peer = Oterm(folder / f"oterm-{number}", 2, model.base_url)
+        with peer.opened() as (oterm, _):
             their_firsts.append(first_text(oterm, model, "Hello "))
             if number == repeats:
-                theirs = long_reply(oterm, model, "", tokens)
+                theirs = long_reply(oterm, model, "", tokens, peer.stores)
     our_first, their_first = statistics.median(our_firsts), statistics.median(their_firsts)
     work = "First send to first text, after 5 s of typing"
     yield Result(work, our_first, "ms", their_first, "oterm", "within times", 1)

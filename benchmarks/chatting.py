@@ -101,14 +101,17 @@ class Streamed:
     helper_cpu: float
 
 
-def long_reply(pane: Pane, model: FakeModel, prefix: str, tokens: int) -> Streamed:
+def long_reply(
+    pane: Pane, model: FakeModel, prefix: str, tokens: int, has: Callable[[str, float], float] | None = None
+) -> Streamed:
+    """`has` waits for a word and gives the time that it came, in place of `pane.shows`."""
     reply = PacedReply(tokens)
     model.reply = lambda body: reply
     pane.type(f"{prefix}go on")
     pane.settle()
     before = pane.cpu_seconds()
     pane.keys("Enter")
-    shown = pane.shows(LAST_TOKEN, seconds=180)
+    shown = (has or pane.shows)(LAST_TOKEN, 180)
     pane.settle()
     after = pane.cpu_seconds()
     return Streamed(shown - reply.ended, after[0] - before[0], after[1] - before[1])

@@ -63,13 +63,8 @@ class Pane:
 
     def shows(self, word: str, seconds: float = 60) -> float:
         """When `word` was next drawn. It has to be in one style and on one line."""
-        deadline, recent = time.perf_counter() + seconds, b""
-        with suppress(queue.Empty):
-            while (left := deadline - time.perf_counter()) > 0:
-                when, output = self._drawn.get(timeout=left)
-                recent = recent[-_LONGEST_TEXT:] + output
-                if word.encode() in recent:
-                    return when
+        if when := self._drawn_within(word, seconds):
+            return when
         raise TimeoutError(f"{word!r} did not show in {seconds} s:\n{self.screen}")
 
     def ms_until(self, word: str, *keys: str, seconds: float = 60) -> float:
@@ -84,8 +79,13 @@ class Pane:
     def ms_to_ready(self, word: str, seconds: float = 60) -> float:
         """From launch until `word` has shown and a key typed after that has too."""
         self.shows(word, seconds)
-        self.echo_ms()
-        return (time.perf_counter() - self.started) * 1000
+        letter, pause = next(self._unused_letters), 0.03
+        while pause < seconds:  # An app may drop the keys that come before it has a focus.
+            self.type(letter)
+            if when := self._drawn_within(letter, pause):
+                return (when - self.started) * 1000
+            pause *= 1.2
+        raise TimeoutError(f"No key was echoed:\n{self.screen}")
 
     @property
     def screen(self) -> str:
@@ -117,6 +117,16 @@ class Pane:
                 process.kill()
         self._ask("kill-server")
         self._client.wait()
+
+    def _drawn_within(self, word: str, seconds: float) -> float | None:
+        deadline, recent = time.perf_counter() + seconds, b""
+        with suppress(queue.Empty):
+            while (left := deadline - time.perf_counter()) > 0:
+                when, output = self._drawn.get(timeout=left)
+                recent = recent[-_LONGEST_TEXT:] + output
+                if word.encode() in recent:
+                    return when
+        return None
 
     def _ask(self, *arguments: str) -> str:
         return subprocess.check_output([*self._tmux, *arguments], encoding="utf-8", env=self._plain)

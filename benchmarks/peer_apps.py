@@ -2,6 +2,7 @@
 
 import json
 import sqlite3
+import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
@@ -39,7 +40,7 @@ class Elia:
     def launch_ms(self) -> float:
         """It starts on a list of chats, so the keys that open the first are part of the time."""
         with self._start() as pane:
-            pane.shows("Saved")
+            pane.ms_to_ready("Saved")
             pane.ms_until("Archive", "Tab")
             pane.keys("Enter")
             return pane.ms_to_ready(marker(self._count), _PATIENCE_SECONDS)
@@ -74,9 +75,22 @@ class Oterm:
 
     @contextmanager
     def opened(self) -> Iterator[tuple[Pane, float]]:
-        """The app on its chat, and the ms that it took to get there."""
+        """The app on its chat, and the ms that it took to get there.
+
+        Its scroll to the end can stop short of the newest message, so any of the last hundred counts.
+        """
         with self._start() as pane:
-            yield pane, pane.ms_to_ready(marker(self._count), _PATIENCE_SECONDS)
+            yield pane, pane.ms_to_ready(marker(self._count - 1)[:-2], _PATIENCE_SECONDS)
+
+    def stores(self, word: str, seconds: float) -> float:
+        """When it saved a reply with `word`. Its view stops following at a code block, so none may show."""
+        deadline = time.perf_counter() + seconds
+        with closing(sqlite3.connect(self._home / "store.db")) as database:
+            while (now := time.perf_counter()) < deadline:
+                if database.execute("SELECT 1 FROM message WHERE instr(text, ?)", [word]).fetchall():
+                    return now
+                time.sleep(0.05)
+        raise TimeoutError(f"oterm did not save {word!r} in {seconds} s.")
 
     def _start(self) -> Pane:
         return Pane(
