@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import Callable, Coroutine
 from contextlib import suppress
 from functools import partial
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -34,6 +35,8 @@ from .troupe import Troupe
 from .updates import Alert, Heard, SettingsChanged, ShelfChanged, Update
 from .visit import Visit
 
+_LOADED_TO_SEND = ("portalocker", "disarm")
+
 
 class Session:
     memory: Memory
@@ -55,6 +58,7 @@ class Session:
         self._missed: dict[str, list[Notice]] = {}
         self._chores: set[asyncio.Task[None]] = set()
         self._indexing = False
+        self._warm = False
         self._machine_live = MachineLive()
 
     @property
@@ -64,6 +68,14 @@ class Session:
     async def start(self, tell: Callable[[Update], None]) -> None:
         self._tell = tell
         self.memory = await Memory.open(lambda text: tell(Notice(text, "warning")))
+
+    def warm_up(self) -> None:
+        """While the person types, load what sending will need."""
+        self.troupe.warm_up()
+        if not self._warm:
+            self._warm = True
+            for module in _LOADED_TO_SEND:
+                asyncio.get_running_loop().run_in_executor(None, import_module, module)
 
     def configure(self, config: Config) -> None:
         self.troupe.configure(config)

@@ -1,7 +1,6 @@
 """The child process of `HelperModel`."""
 
 import asyncio
-import contextlib
 import gc
 import os
 import pickle
@@ -12,10 +11,10 @@ from functools import partial
 from typing import IO
 
 from ..errors import ModelError
-from . import litellm_loader
-from .base import Endpoint, Request
+from .base import Endpoint
 from .helper_wire import READY, Answer, Complete, Order, read_all
 from .litellm_model import LiteLLMModel
+from .rehearsal import rehearse
 
 _TEXT_INTERVAL = 0.02
 _NICENESS = 5
@@ -63,27 +62,16 @@ class _Worker:
                 os._exit(0)  # the parent is gone, and nothing here needs saving
 
         threading.Thread(target=listen, daemon=True).start()
-        await self._warm_up()
+        gc.disable()  # What loads now lives for ever.
+        await rehearse(self._model)
+        gc.freeze()
+        gc.enable()
         while True:
             number, order = await inbox.get()
             if order is not None:
                 self._tasks[number] = asyncio.create_task(self._carry_out(number, order))
             elif task := self._tasks.pop(number, None):
                 task.cancel()
-
-    async def _warm_up(self) -> None:
-        """A mocked call loads what litellm would otherwise load during the first real one."""
-        gc.disable()
-        rehearsal = Request(
-            Endpoint("gpt-5.4", api_key="none"),
-            [{"role": "user", "content": "Ready?"}],
-            extra={"mock_response": "Yes."},
-        )
-        with contextlib.suppress(ModelError):  # the first call reports it
-            litellm_loader.load()
-            await self._model.complete(rehearsal, lambda text: None)
-        gc.freeze()
-        gc.enable()
 
     async def _carry_out(self, number: int, order: Complete | Endpoint) -> None:
         batcher = _TextBatcher(partial(self._send, number))

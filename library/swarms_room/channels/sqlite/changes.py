@@ -3,21 +3,25 @@
 import threading
 import time
 from collections import defaultdict
+from contextlib import closing
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ...errors import ChannelError
 from ...waking import Unwatch, Wake, Watchers
+from .log_alarm import LogAlarm
 from .pool import Connection
 from .schema import Layout
 
 if TYPE_CHECKING:
     from .database import Database
 
-# Looks come quickly for a while after a post, and otherwise seldom enough to leave the processor idle.
+# With no alarm, looks come quickly for a while after a post, and otherwise seldom, to spare the processor.
 _BUSY_POLL = 0.02
 _IDLE_POLL = 0.06
 _BUSY_FOR = 3.0
+# Setting an alarm up would slow a launch, and is not worth it for a short wait.
+_ALARM_AFTER = 1.0
 
 _STORED_STATE = """SELECT (SELECT max(id) FROM messages), (SELECT total(generation) FROM swarms_room_rooms),
     (SELECT count(*) || '-' || coalesce(max(serial), 0) FROM swarms_room_records)"""
@@ -49,14 +53,18 @@ class Changes:
         seen: object = None
         stored: object = None
         busy_until = 0.0
-        while not stop.is_set():
-            if (version := self._version()) != seen:
-                seen, before, stored = version, stored, self._stored_state()
-                self._poller.wake()
-                if stored != before:  # A streaming reply changes the file, but not the list of rooms.
-                    self.announce(None)
-                    busy_until = time.monotonic() + _BUSY_FOR if before else 0.0
-            stop.wait(_BUSY_POLL if time.monotonic() < busy_until else _IDLE_POLL)
+        alarm_from = time.monotonic() + _ALARM_AFTER
+        with closing(LogAlarm(Path(self._database.label))) as alarm:
+            while not stop.is_set():
+                if (version := self._version()) != seen:
+                    seen, before, stored = version, stored, self._stored_state()
+                    self._poller.wake()
+                    if stored != before:  # A streaming reply changes the file, but not the list of rooms.
+                        self.announce(None)
+                        busy_until = time.monotonic() + _BUSY_FOR if before else 0.0
+                    stop.wait(_BUSY_POLL)
+                elif time.monotonic() < alarm_from or not alarm.sleep():
+                    stop.wait(_BUSY_POLL if time.monotonic() < busy_until else _IDLE_POLL)
 
     def _version(self) -> object:
         try:
