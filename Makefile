@@ -24,7 +24,8 @@ services:
 	PYTHON=$(PYTHON) .ci/services
 
 bench: $(VENV)/.dev services
-	PYTHON=$(PYTHON) benchmarks/install_peers
+	.ci/install_peer elia 3.12 'elia-chat==1.10.*'
+	.ci/install_peer oterm 3.14 'oterm==0.26.*'
 	$(BIN)/python -m benchmarks $(ARGS)
 
 screenshots: $(VENV)/.dev
@@ -34,7 +35,7 @@ constraints: $(VENV)/.dev
 	$(BIN)/pip freeze --exclude-editable > .ci/constraints.txt
 
 $(BIN)/pip:
-	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "swarms-tui needs Python 3.11 or newer. Name one, as in: make PYTHON=python3.12")'
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 15) and "swarms-tui needs Python 3.15 or newer. Name one, as in: make PYTHON=python3.15")'
 	$(PYTHON) -m venv $(VENV)
 
 $(VENV)/.app: pyproject.toml | $(BIN)/pip

@@ -1,4 +1,4 @@
-"""The terminal app beside Elia and oterm, which `benchmarks/install_peers` installs.
+"""The terminal app beside Elia and oterm, which `make bench` installs.
 
 Both reach for the network at start, so every side runs in a namespace that has only loopback.
 """

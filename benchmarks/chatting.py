@@ -6,13 +6,10 @@ import time
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TypeVar
 
 from tests.support.fake_model import FakeModel, Reply
 
 from .pane import Pane
-
-T = TypeVar("T")
 
 TOKENS_PER_SECOND = 500
 KEY_SECONDS = 0.1
@@ -49,7 +46,7 @@ def launch_ms(database: Path, word: str) -> float:
         return pane.ms_to_ready(word)
 
 
-def in_turns(sides: Mapping[T, Callable[[], float]], repeats: int) -> dict[T, float]:
+def in_turns[T](sides: Mapping[T, Callable[[], float]], repeats: int) -> dict[T, float]:
     """Each side's median. They alternate, after one round that only warms the caches."""
     _, *rounds = ({name: side() for name, side in sides.items()} for _ in range(repeats + 1))
     return {name: statistics.median(each[name] for each in rounds) for name in sides}

@@ -11,6 +11,8 @@ from urllib.parse import urlsplit
 from swarms_room import FormatError, InputError, Store, open_store
 
 from .paths import data_dir
+lazy from .config import config_location, load_config
+lazy from .files import rewrite
 
 TOKEN_VARIABLE = "SWARMS_TUI_TOKEN"
 _TOKENS_VERSION = 1
@@ -66,16 +68,14 @@ def remembered_tokens() -> dict[str, str]:
         if saved["version"] > _TOKENS_VERSION:
             raise FormatError(f"{path} is from a newer swarms-tui. Upgrade to use it.")
         return {origin: token.strip() for origin, token in saved["tokens"].items()}
-    except (FileNotFoundError, NotADirectoryError):
+    except FileNotFoundError, NotADirectoryError:
         return {}
-    except (ValueError, KeyError, TypeError, AttributeError, RecursionError):
+    except ValueError, KeyError, TypeError, AttributeError, RecursionError:
         raise FormatError(f"{path} is damaged. Delete it, and join each server again.") from None
 
 
 def remember_token(uri: str, token: str | None) -> None:
     """Keep a token that the server at `uri` has accepted, for that origin alone. `None` forgets it."""
-    from .files import rewrite
-
     origin = server_origin(uri)
     if origin is None or remembered_tokens().get(origin) == token:
         return
@@ -99,8 +99,6 @@ class _Accounts(Mapping[str, Mapping[str, Any]]):
 
     @cached_property
     def _accounts(self) -> dict[str, dict[str, Any]]:
-        from .config import config_location, load_config
-
         folder = config_location(self._config_path).absolute().parent
         accounts = load_config(self._config_path).accounts
         tables = {name: account.model_dump(exclude_none=True) for name, account in accounts.items()}

@@ -50,7 +50,7 @@ def missing_model(config: Config, agent: AgentConfig) -> str | None:
     return None
 
 
-def build_agent(config: Config, agent: AgentConfig) -> "swarms_room.Agent":
+def build_agent(config: Config, agent: AgentConfig) -> swarms_room.Agent:
     """The library's agent. One that has no model can still give scripted replies."""
     choice = model_choice(config, agent)
     return swarms_room.Agent(
@@ -68,7 +68,7 @@ def build_agent(config: Config, agent: AgentConfig) -> "swarms_room.Agent":
     )
 
 
-def _tool_server(config: Config, name: str) -> "swarms_room.McpServer":
+def _tool_server(config: Config, name: str) -> swarms_room.McpServer:
     server = config.mcp_servers[name]
     passed = {variable: os.environ[variable] for variable in server.env if variable in os.environ}
     return swarms_room.McpServer(name, server.command, server.args, passed)
@@ -76,11 +76,11 @@ def _tool_server(config: Config, name: str) -> "swarms_room.McpServer":
 
 def only_allowed_tools(
     config: Config, report: Callable[[str], None]
-) -> Callable[["swarms_room.Profile", str, str], Awaitable[bool]]:
+) -> Callable[[swarms_room.Profile, str, str], Awaitable[bool]]:
     """A crew's `approve`, for when there is nobody to ask."""
     allowed = {agent.agent_name: agent.allowed_tools for agent in agent_configs(config)}
 
-    async def approve(agent: "swarms_room.Profile", tool: str, _arguments: str) -> bool:
+    async def approve(agent: swarms_room.Profile, tool: str, _arguments: str) -> bool:
         if tool in allowed.get(agent.agent_name, ()):
             return True
         report(f"Refused: {tool} is not in {agent.agent_name}'s allowed_tools.")
@@ -103,7 +103,7 @@ def pick_agents(config: Config, names: Sequence[str]) -> list[AgentConfig]:
     return picked
 
 
-def caps(config: Config) -> "swarms_room.Caps":
+def caps(config: Config) -> swarms_room.Caps:
     limits = config.limits
     return swarms_room.Caps(
         calls=limits.calls, tokens=limits.tokens, cost=limits.cost, concurrency=limits.concurrency

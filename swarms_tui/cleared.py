@@ -96,5 +96,5 @@ def _read(path: Path) -> KeptCopy | None:
             raise FormatError(f"{path} is from a newer swarms-tui. Upgrade to restore it.")
         names = str(facts["store"]), str(facts["room"]), str(facts["title"])
         return KeptCopy(path, *names, float(facts["time"]), int(facts["count"]))
-    except (ValueError, KeyError, TypeError):
+    except ValueError, KeyError, TypeError:
         raise FormatError(f"{path} no longer says where it is from. It still opens as a store.") from None

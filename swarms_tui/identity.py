@@ -5,13 +5,13 @@ from pathlib import Path
 
 from swarms_room import InputError, check_name
 
+lazy from .config_file import ConfigError, config_location, read_table
+
 
 def my_name(given: str | None = None, config_path: Path | None = None) -> str:
     """The name given, else the config's, else the login name. Reads only that key, to stay fast."""
     if given is not None:
         return check_name(given)
-    from .config_file import ConfigError, config_location, read_table
-
     table = read_table(config_path)
     if "name" in table:
         try:
@@ -20,5 +20,5 @@ def my_name(given: str | None = None, config_path: Path | None = None) -> str:
             raise ConfigError(config_location(config_path), f"name: {error}") from None
     try:
         return check_name(getpass.getuser())
-    except (KeyError, OSError):
+    except KeyError, OSError:
         raise InputError("This account has no login name. Give a name with --as NAME.") from None

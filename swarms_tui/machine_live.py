@@ -8,9 +8,12 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+lazy import portalocker
+
 from swarms_room import ChannelRefused, CommsChannel, open_store
 
 from .paths import data_dir
+lazy from .files import make_private_folder
 
 
 class MachineLive:
@@ -24,10 +27,6 @@ class MachineLive:
     @contextmanager
     def sole_host(self, room_uri: str) -> Iterator[None]:
         """Refuse a second host. The lock goes with the process, so a restart after a crash need not wait."""
-        import portalocker
-
-        from .files import make_private_folder
-
         make_private_folder(data_dir())
         lock = portalocker.Lock(
             data_dir() / f"host-{_name_of(room_uri)}.lock", timeout=0, fail_when_locked=True

@@ -3,6 +3,8 @@
 import os
 from dataclasses import dataclass
 
+lazy import httpx
+
 from swarms_room import ModelError, ModelUnavailable
 
 
@@ -65,8 +67,6 @@ def provider_of(model_name: str) -> Provider | None:
 
 def list_models(base_url: str, key: str = "", timeout: float = 5.0) -> list[str]:
     """Ask an OpenAI-style server for its models, as values for `model_name`. Blocks."""
-    import httpx
-
     headers = {"Authorization": f"Bearer {key}"} if key else {}
     try:
         response = httpx.get(
@@ -79,5 +79,5 @@ def list_models(base_url: str, key: str = "", timeout: float = 5.0) -> list[str]
     try:
         # Ollama sends null when it has no models.
         return [f"openai/{model['id']}" for model in response.json()["data"] or []]
-    except (ValueError, KeyError, TypeError):
+    except ValueError, KeyError, TypeError:
         raise ModelError(f"{base_url} sent no list of models. The URL usually ends in /v1.") from None

@@ -1,6 +1,8 @@
 """How long to wait before trying again."""
 
 import random
+lazy import email.utils
+lazy import time
 
 
 class Backoff:
@@ -19,9 +21,6 @@ class Backoff:
 
 def parse_retry_after(header: str | None) -> float | None:
     """Seconds from a Retry-After header, which holds either a number or a date."""
-    import email.utils
-    import time
-
     if not header:
         return None
     try:

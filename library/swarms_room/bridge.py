@@ -13,11 +13,9 @@ import threading
 from collections.abc import Callable, Coroutine
 from concurrent.futures import Future
 from contextlib import suppress
-from typing import Any, TypeVar
+from typing import Any
 
 from .errors import SwarmsRoomError
-
-T = TypeVar("T")
 
 _Jobs = queue.SimpleQueue[Callable[[], object]]
 _caller: contextvars.ContextVar[_Jobs | None] = contextvars.ContextVar("caller", default=None)
@@ -52,7 +50,7 @@ if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=_start_afresh)
 
 
-def run_sync(work: Coroutine[Any, Any, T]) -> T:
+def run_sync[T](work: Coroutine[Any, Any, T]) -> T:
     """Run `work` to its end and return its result."""
     if threading.current_thread() is _background.thread:
         work.close()
@@ -95,7 +93,7 @@ def tell_caller(callback: Callable[[], object]) -> None:
         callback()
 
 
-async def on_callers_thread(call: Callable[[], T]) -> T:
+async def on_callers_thread[T](call: Callable[[], T]) -> T:
     """Run `call` on the thread that called the library."""
     jobs = _caller.get()
     return await _submit(jobs, call) if jobs else call()
@@ -109,7 +107,7 @@ class Worker:
         self._running = True
         threading.Thread(target=self._serve, daemon=True).start()
 
-    async def __call__(self, call: Callable[[], T]) -> T:
+    async def __call__[T](self, call: Callable[[], T]) -> T:
         return await _submit(self._jobs, call)
 
     def close(self) -> None:
@@ -121,7 +119,7 @@ class Worker:
             self._jobs.get()()
 
 
-def _submit(jobs: _Jobs, call: Callable[[], T]) -> asyncio.Future[T]:
+def _submit[T](jobs: _Jobs, call: Callable[[], T]) -> asyncio.Future[T]:
     future: Future[T] = Future()
 
     def job() -> None:

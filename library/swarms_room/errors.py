@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from typing import Any
+lazy import difflib
 
 
 class SwarmsRoomError(Exception):
@@ -73,8 +74,6 @@ class CapReached(SwarmsRoomError):
 
 def unknown_name(what: str, name: str, known: Iterable[str]) -> InputError:
     """The error for a name that is not among `known`, with the nearest one if any is near."""
-    import difflib
-
     by_folded = {option.casefold(): option for option in known}
     if nearest := difflib.get_close_matches(name.casefold(), by_folded, n=1):
         return InputError(f"Unknown {what} {name!r}. Did you mean {by_folded[nearest[0]]!r}?")

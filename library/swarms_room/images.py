@@ -3,6 +3,7 @@
 import os
 from collections.abc import Sequence
 from pathlib import Path
+lazy import base64
 
 from .errors import InputError, LimitError
 
@@ -25,8 +26,6 @@ def load_images(img: Image | None, imgs: Sequence[Image] | None = None) -> list[
 
 
 def _as_url(image: str) -> str:
-    import base64
-
     if image.startswith(("http://", "https://", "data:")):
         return image
     path = Path(image)

@@ -5,6 +5,8 @@ import unicodedata
 from collections.abc import Iterable
 from functools import lru_cache
 
+lazy from disarm import skeleton_key
+
 from .errors import InputError
 
 PEOPLE_LOOKBACK = 200
@@ -22,8 +24,6 @@ def skeleton(name: str) -> str:
     It ignores case, width, accents, spaces and invisible characters, and folds the look-alikes of
     Unicode's confusables data (UTS #39), such as Cyrillic for Latin letters, or "1" for "l".
     """
-    from disarm import skeleton_key
-
     bare = _without_accents(name)
     key = _without_accents(skeleton_key(bare, digit_policy="tr39"))
     # "I" looks like "l", and case does not count, so "i" has to join them.

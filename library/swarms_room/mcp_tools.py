@@ -76,7 +76,7 @@ class McpServer(Toolbox):
         return printable_line(last_words[:300]) or "it closed the connection."
 
 
-async def _list_tools(client: "mcp.Client") -> list[Tool]:
+async def _list_tools(client: mcp.Client) -> list[Tool]:
     page = await client.list_tools()
     listed = list(page.tools)
     while page.next_cursor:
@@ -85,7 +85,7 @@ async def _list_tools(client: "mcp.Client") -> list[Tool]:
     return [_as_tool(client, tool) for tool in listed]
 
 
-def _as_tool(client: "mcp.Client", listed: "mcp.Tool") -> Tool:
+def _as_tool(client: mcp.Client, listed: mcp.Tool) -> Tool:
     async def call(arguments: dict[str, Any]) -> str:
         result = await client.call_tool(listed.name, arguments)
         text = "\n".join(map(_text_of, result.content))

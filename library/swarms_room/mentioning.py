@@ -29,7 +29,7 @@ def mentions(text: str, names: Iterable[str]) -> list[str]:
     return list(found)
 
 
-def is_addressed(name: str, message: "Message") -> bool:
+def is_addressed(name: str, message: Message) -> bool:
     """Whether someone else's message asks `name` for an answer."""
     own = message.agent_name.casefold() == name.casefold()
     return not (own or message.quiet) and bool(mentions(message.content, [name]))

@@ -4,6 +4,8 @@ import json
 from collections.abc import Callable
 from typing import Any, Literal
 
+lazy import yaml
+
 from .errors import unknown_name
 
 OutputType = Literal[
@@ -35,8 +37,6 @@ def _as_json(rows: Rows) -> str:
 
 
 def _as_yaml(rows: Rows) -> str:
-    import yaml
-
     return yaml.safe_dump(json.loads(_as_json(rows)), sort_keys=False)
 
 

@@ -86,11 +86,11 @@ class Profile:
     def endpoint(self) -> Endpoint:
         return Endpoint(self.model_name or DEFAULT_MODEL, self.llm_base_url, self.llm_api_key)
 
-    def fallbacks(self) -> list["Profile"]:
+    def fallbacks(self) -> list[Profile]:
         """This agent on each of its fallback models."""
         return [self._on_model(name) for name in self.fallback_models or ()]
 
-    def _on_model(self, model_name: str) -> "Profile":
+    def _on_model(self, model_name: str) -> Profile:
         other = copy.copy(self)
         other.model_name = model_name
         if not self.llm_base_url:  # It may be another provider's, who must not get this one's key.

@@ -6,7 +6,9 @@ from collections.abc import Awaitable, Callable, Iterable, Sequence
 from contextlib import AsyncExitStack
 from dataclasses import replace
 from functools import cache
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any
+
+lazy from pydantic import BaseModel
 
 from .channels.awaitable import AwaitableChannel, check_channel
 from .channels.base import CommsChannel
@@ -35,20 +37,14 @@ from .turns.chunks import Chunks, OnChunk
 from .turns.history import ChannelHistory, History
 from .turns.prompt import Brief
 from .turns.turn import AgentTurn, Reply, Stage
-
-if TYPE_CHECKING:
-    from pydantic import BaseModel
-
-T = TypeVar("T")
-Shape = TypeVar("Shape", bound="BaseModel")
+lazy from .models.litellm_model import LiteLLMModel
+lazy from .turns.structured import StructuredAnswer
 
 log = logging.getLogger("swarms_room")
 
 
 @cache
 def default_model() -> Model:
-    from .models.litellm_model import LiteLLMModel
-
     return LiteLLMModel()
 
 
@@ -152,7 +148,7 @@ class Run:
         turn = self._open_turn(agent, speaker, hidden)
         return await self._finish(turn, turn.answer(self._brief(instruction, reads)), seconds)
 
-    async def ask_for(
+    async def ask_for[Shape: BaseModel](
         self,
         shape: type[Shape],
         agent: Profile,
@@ -166,14 +162,12 @@ class Run:
         `check` may raise `ValueError` to reject a reply that has the right shape. To post the
         result, `say` the reply with readable text: `say(replace(reply, text=...))`.
         """
-        from .turns.structured import StructuredAnswer
-
         turn = self._open_turn(agent, None, hidden=True)
         answer = StructuredAnswer(shape, check)
         reply = await self._finish(turn, answer.get(turn, self._brief(instruction, reads)))
         return answer.value, reply
 
-    async def gather(self, turns: Iterable[Awaitable[T]]) -> list[T | ModelError]:
+    async def gather[T](self, turns: Iterable[Awaitable[T]]) -> list[T | ModelError]:
         """Await turns side by side. Results keep their order, and a failed turn gives its error."""
         results: list[T | ModelError] = []
         for result in await asyncio.gather(*turns, return_exceptions=True):
@@ -182,7 +176,7 @@ class Run:
             results.append(result)
         return results
 
-    def survivors(self, results: Sequence[T | ModelError]) -> list[T]:
+    def survivors[T](self, results: Sequence[T | ModelError]) -> list[T]:
         """What `gather` gave, less the failures. If all failed, raises the first."""
         failures = [result for result in results if isinstance(result, ModelError)]
         if failures and len(failures) == len(results):
@@ -217,7 +211,7 @@ class Run:
             self.task = await self._post(task_message(self.user_name, text, self.id), self.channel)
         return self.task
 
-    async def perform(
+    async def perform[T](
         self, pattern: str, agents: Sequence[Profile], task: str, routine: Callable[[], Awaitable[T]]
     ) -> T:
         """Run a pattern's routine from its first event to its last. Cancel it to stop it."""

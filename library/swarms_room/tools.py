@@ -8,6 +8,9 @@ from contextlib import AbstractAsyncContextManager, closing
 from dataclasses import dataclass
 from typing import Any, Self, cast
 
+lazy from pydantic import PydanticUserError, TypeAdapter, ValidationError
+lazy from pydantic_core import to_json
+
 from .bridge import Worker
 from .errors import InputError, ModelError, SwarmsRoomError
 
@@ -40,8 +43,6 @@ class Tool:
     @classmethod
     def from_function(cls, function: Callable[..., Any], name: str | None = None) -> Self:
         """A tool with the function's name, docstring and argument types."""
-        from pydantic import PydanticUserError, TypeAdapter
-
         name = name or getattr(function, "__name__", "")
         try:
             adapter: TypeAdapter[Any] = TypeAdapter(cast(Any, function))
@@ -99,8 +100,6 @@ def tool_name(text: str) -> str:
 
 
 def _validated_call(adapter: Any, arguments: dict[str, Any]) -> Any:
-    from pydantic import ValidationError
-
     try:
         return adapter.validate_python(arguments)
     except ValidationError as error:
@@ -111,6 +110,4 @@ def _validated_call(adapter: Any, arguments: dict[str, Any]) -> Any:
 
 
 def _as_text(result: Any) -> str:
-    from pydantic_core import to_json
-
     return result if isinstance(result, str) else to_json(result, fallback=str).decode()

@@ -4,12 +4,17 @@ import gc
 import os
 from collections.abc import Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from swarms_room import InputError, Model, check_name, printable
 
-if TYPE_CHECKING:
-    from .application import SwarmsApp
+lazy from ..addresses import env_token_for, open_address
+lazy from ..config import ConfigError, config_location, load_config
+lazy from ..identity import my_name
+lazy from ..keys import Keymap
+lazy from ..session.opening import Opening
+lazy from ..session.session import Session
+lazy from .application import SwarmsApp
+lazy from .hangup import outliving_the_terminal
 
 _KITTY_SWITCH = "TEXTUAL_DISABLE_KITTY_KEY"
 
@@ -24,9 +29,7 @@ def run_app(
     run(make_app(uris, name, room, config_path, theme))
 
 
-def run(app: "SwarmsApp") -> None:
-    from .hangup import outliving_the_terminal
-
+def run(app: SwarmsApp) -> None:
     with outliving_the_terminal():
         app.run()
     for room_uri, text in app.session.unkept:
@@ -44,18 +47,11 @@ def make_app(
     config_path: Path | None = None,
     theme: str | None = None,
     model: Model | None = None,
-) -> "SwarmsApp":
+) -> SwarmsApp:
     """`model` answers for every agent, in place of their own."""
     # Imports make much that lives for ever. Not collecting it is a tenth of the launch.
     gc.disable()
     try:
-        from ..addresses import env_token_for, open_address
-        from ..config import ConfigError, config_location, load_config
-        from ..identity import my_name
-        from ..keys import Keymap
-        from ..session.opening import Opening
-        from ..session.session import Session
-
         config = load_config(config_path)
         try:
             keymap = Keymap(config.keys)
@@ -69,8 +65,6 @@ def make_app(
         session = Session(my_name(name or config.name, config_path), config, config_path, model)
         if kitty_keys_off(config.kitty_keys, os.environ):
             os.environ[_KITTY_SWITCH] = "1"
-
-        from .application import SwarmsApp
 
         return SwarmsApp(session, keymap, opening, theme)
     finally:

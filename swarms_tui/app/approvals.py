@@ -3,6 +3,7 @@
 import asyncio
 
 from ..screens.chat import ChatScreen
+lazy from ..screens.approval import Approval
 
 _QUIET_SECONDS = 0.7
 
@@ -14,8 +15,6 @@ class Approvals:
         self._allowed: set[tuple[str, str]] = set()
 
     async def ask(self, agent_name: str, tool: str, arguments: str) -> bool:
-        from ..screens.approval import Approval
-
         async with self._one_at_a_time:
             if (agent_name, tool) in self._allowed:
                 return True

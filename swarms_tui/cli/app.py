@@ -4,6 +4,7 @@ import os
 import re
 import sys
 from pathlib import Path
+lazy import difflib
 
 import click
 
@@ -11,6 +12,7 @@ from swarms_room import InputError
 
 from .commands import COMMANDS
 from .options import ADDRESS, config_option, name_option, room_option, theme_option
+lazy from ..app import run_app
 
 _BARE_WORD = re.compile(r"\w[\w-]*")
 
@@ -27,8 +29,6 @@ def app(
     for uri in uris:
         refuse_mistyped_command(uri)
     require_terminal()
-    from ..app import run_app
-
     run_app(uris=list(uris), name=name, room=room, config_path=config_path, theme=theme)
 
 
@@ -41,8 +41,6 @@ def refuse_mistyped_command(word: str) -> None:
     """A bare word that names no file is far more often a slip than a new database."""
     if not _BARE_WORD.fullmatch(word) or os.path.exists(word):  # noqa: PTH110 - never raises
         return
-    import difflib
-
     if word in COMMANDS:
         raise InputError(f"Put the command first and its options after it: swarms-tui {word} ...")
     if nearest := difflib.get_close_matches(word.lower(), COMMANDS, n=1):

@@ -66,7 +66,7 @@ def copy(from_uri: str, to_uri: str, append: bool, as_json: bool, config_path: P
         note(f"{source.uri} has no rooms to copy.")
 
 
-def _copy(source: Store, target: Store, append: bool, progress: "_Progress") -> dict[str, int]:
+def _copy(source: Store, target: Store, append: bool, progress: _Progress) -> dict[str, int]:
     if not (source.room or target.room):
         return copy_store(source, target, append=append, on_progress=progress.show)
     name = target.room or room_name(source)

@@ -2,6 +2,7 @@ import click
 
 from .app import require_terminal
 from .options import name_option, theme_option
+lazy from ..demo import run_demo
 
 
 @click.command()
@@ -17,6 +18,4 @@ def demo(name: str | None, theme: str | None) -> None:
       swarms-tui demo
     """
     require_terminal()
-    from ..demo import run_demo
-
     run_demo(name=name, theme=theme)

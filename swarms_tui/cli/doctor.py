@@ -8,6 +8,7 @@ from swarms_room import printable_line
 from .exits import Failure
 from .lines import json_line, styled, write
 from .options import ADDRESS, config_option, json_option
+lazy from .checks import findings
 
 _COLOURS = {"ok": "green", "warning": "yellow", "problem": "red"}
 
@@ -27,8 +28,6 @@ def doctor(uris: tuple[str, ...], call_models: bool, as_json: bool, config_path:
       swarms-tui doctor
       swarms-tui doctor http://host:8765 --call-models
     """
-    from .checks import findings
-
     problems = 0
     for finding in findings(uris, config_path, call_models):
         problems += finding.status == "problem"

@@ -8,6 +8,9 @@ from swarms_room import InputError, room_name
 from .exits import note
 from .options import Amount, config_option, json_option, name_option, open_given, room_option, uri_argument
 from .post import author
+lazy from ..agents import build_agent, caps, missing_model, only_allowed_tools, pick_agents
+lazy from ..config import load_config
+lazy from .hosting import host_room
 
 
 @click.command()
@@ -44,10 +47,6 @@ def host(
       swarms-tui host chat.db#support --agents Writer,Editor
       swarms-tui host http://host:8765/channels/review --agents Critic --hourly-cost 2
     """
-    from ..agents import build_agent, caps, missing_model, only_allowed_tools, pick_agents
-    from ..config import load_config
-    from .hosting import host_room
-
     config = load_config(config_path)
     picked = pick_agents(config, [part.strip() for part in cast.split(",") if part.strip()])
     agents = {agent.agent_name: agent for agent in picked}.values()

@@ -6,6 +6,8 @@ from swarms_room import check_name
 
 from ..identity import my_name
 from .options import config_option, open_given, room_option, uri_argument
+lazy from ..config import load_config
+lazy from .mcp_serving import serve_over_stdio
 
 
 @click.command()
@@ -24,9 +26,6 @@ def mcp(uri: str, name: str, room: str | None, config_path: Path | None) -> None
       swarms-tui mcp /home/ana/chat.db#build --as Coder
       claude mcp add room -- swarms-tui mcp http://host:8765 --as Claude
     """
-    from ..config import load_config
-    from .mcp_serving import serve_over_stdio
-
     check_name(name)
     hops = load_config(config_path).limits.hops
     with open_given(uri, config_path) as store:

@@ -35,17 +35,17 @@ def patterns(name: str | None, as_json: bool) -> None:
                 write(printable(_details(pattern)))
 
 
-def flag(option: "Option") -> str:
+def flag(option: Option) -> str:
     return "--" + option.key.replace("_", "-")
 
 
-def explain(option: "Option") -> str:
+def explain(option: Option) -> str:
     choices = option.choices and f"One of: {', '.join(option.choices)}"
     default = option.default != "" and f"Default: {option.default}"
     return " ".join(f"{part.rstrip('.')}." for part in (option.label, option.hint, choices, default) if part)
 
 
-def _details(pattern: "Pattern") -> str:
+def _details(pattern: Pattern) -> str:
     least, most = pattern.least_agents, pattern.most_agents
     facts = {
         "Agents": f"{least if least == most else f'{least} to {most:,}'} ({', '.join(pattern.roles)})",
@@ -59,7 +59,7 @@ def _details(pattern: "Pattern") -> str:
     return f"\n{diagram}\n\n{table}" if diagram else f"\n{table}"
 
 
-def _facts(pattern: "Pattern") -> dict[str, Any]:
+def _facts(pattern: Pattern) -> dict[str, Any]:
     keys = ("name", "summary", "reads", "diagram", "roles", "least_agents", "most_agents", "many_tasks")
     options = [
         {"key": option.key, "flag": flag(option), "default": option.default, "help": explain(option)}

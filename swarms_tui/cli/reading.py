@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import closing
 from pathlib import Path
 from time import monotonic
+lazy import difflib
 
 import swarms_room
 from swarms_room import START, ChannelError, CommsChannel, Message, Page, Store, StoreNotFound, room_name
@@ -30,8 +31,6 @@ def readable_room(store: Store, room: str | None, *, waiting: bool = False) -> C
 
 
 def _other_rooms(store: Store, name: str) -> str:
-    import difflib
-
     try:
         others = [room.name for room in store.rooms() if room.name != name]
     except StoreNotFound:

@@ -1,27 +1,25 @@
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 
 import swarms_room
 from swarms_room import InputError, room_name
+lazy from swarms_room import Option, Pattern, Plan
 
 from .exits import note
 from .options import Amount, config_option, json_option, name_option, open_given, room_option, uri_argument
 from .patterns import explain, flag
 from .post import author, given_text
-
-if TYPE_CHECKING:
-    from swarms_room import Option, Pattern, Plan
-
-    from ..config import Config
+lazy from ..agents import build_agent, caps, missing_model, only_allowed_tools, pick_agents
+lazy from ..config import Config, load_config
+lazy from .running import run_in_room
 
 _PATTERN_OPTIONS = "swarms_tui.pattern_options"
 _PREFIX = "pattern_option_"
 
 
-def _as_parameter(number: int, option: "Option") -> click.Option:
+def _as_parameter(number: int, option: Option) -> click.Option:
     names = [flag(option), f"{_PREFIX}{number}"]
     if isinstance(option.default, bool):
         return click.Option(names, is_flag=False, flag_value="true", metavar="[false]", help=explain(option))
@@ -81,10 +79,6 @@ def run(
       swarms-tui run one_to_one chat.db#ads --agents Writer,Editor --task "A tagline" --max-loops 2
       git diff | swarms-tui run MajorityVoting chat.db --agents review --task - --json
     """
-    from ..agents import caps, only_allowed_tools
-    from ..config import load_config
-    from .running import run_in_room
-
     config = load_config(config_path)
     names = [part.strip() for part in cast.split(",") if part.strip()]
     pattern = swarms_room.get_pattern(pattern_name)
@@ -108,15 +102,13 @@ def run(
 
 
 def _plan(
-    config: "Config",
-    pattern: "Pattern",
+    config: Config,
+    pattern: Pattern,
     names: list[str],
     tasks: list[str],
     given: dict[str, str | None],
     scripted: bool,
-) -> "Plan":
-    from ..agents import build_agent, missing_model, pick_agents
-
+) -> Plan:
     cast = pick_agents(config, names)
     options = {}
     for number, option in enumerate(pattern.options):

@@ -3,22 +3,23 @@ import shlex
 import sys
 from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING
+lazy import asyncio
+lazy import contextlib
+lazy import logging
+lazy import signal
+lazy import socket
+lazy import ssl
 
 import click
 
 from swarms_room import InputError, printable_line
+lazy from swarms_room.server import Limits, RoomServer
 
 from ..addresses import TOKEN_VARIABLE
 from ..identity import my_name
 from .exits import note
 from .options import ADDRESS, config_option, name_option
 from .serving import DEFAULT_PORT, check_public_url, join_command, open_served
-
-if TYPE_CHECKING:
-    import ssl
-
-    from swarms_room.server import RoomServer
 
 _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 _POSITIVE = click.FloatRange(0, 1e9, min_open=True)
@@ -83,11 +84,6 @@ def serve(
       swarms-tui serve team.db --host 0.0.0.0 --tls-cert cert.pem --tls-key key.pem
       swarms-tui serve postgresql://db.internal/rooms --url https://rooms.example.org
     """
-    import asyncio
-    import logging
-
-    from swarms_room.server import Limits, RoomServer
-
     check_public_url(url)
     tls = _tls_context(tls_cert, tls_key)
     given = {
@@ -125,12 +121,8 @@ def serve(
 
 
 async def _serve_until_stopped(
-    server: "RoomServer", host: str, port: int, tls: "ssl.SSLContext | None", announce: Callable[[int], None]
+    server: RoomServer, host: str, port: int, tls: ssl.SSLContext | None, announce: Callable[[int], None]
 ) -> None:
-    import asyncio
-    import contextlib
-    import signal
-
     stopping = asyncio.Event()
     for number in (signal.SIGTERM, signal.SIGINT):
         with contextlib.suppress(NotImplementedError):  # On Windows, Ctrl+C cancels this task instead.
@@ -155,15 +147,11 @@ def _allow_many_connections() -> None:
 
 
 def _own_url(host: str, port: int, secure: bool) -> str:
-    import socket
-
     name = socket.gethostname() if host in ("", "0.0.0.0", "::") else f"[{host}]" if ":" in host else host
     return f"{'https' if secure else 'http'}://{name}:{port}"
 
 
-def _tls_context(certificate: Path | None, key: Path | None) -> "ssl.SSLContext | None":
-    import ssl
-
+def _tls_context(certificate: Path | None, key: Path | None) -> ssl.SSLContext | None:
     if certificate is None:
         if key:
             raise InputError("--tls-key needs --tls-cert.")

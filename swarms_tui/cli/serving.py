@@ -5,28 +5,20 @@ import shlex
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from swarms_room import InputError, Store, StoreNotFound, open_store
+lazy from swarms_room.server import Tokens
 
 from ..addresses import TOKEN_VARIABLE, open_address, server_origin
 from ..paths import data_dir
-
-if TYPE_CHECKING:
-    from swarms_room.server import Tokens
+lazy from ..files import make_private_folder
 
 DEFAULT_PORT = 8765
 
 
 @contextmanager
-def open_served(
-    uri: str | None, config_path: Path | None, *, create: bool
-) -> Iterator[tuple[Store, "Tokens"]]:
+def open_served(uri: str | None, config_path: Path | None, *, create: bool) -> Iterator[tuple[Store, Tokens]]:
     """The store at `uri`, or the server's own, and its tokens. Unless told to `create`, it makes nothing."""
-    from swarms_room.server import Tokens
-
-    from ..files import make_private_folder
-
     if uri and server_origin(uri):
         raise InputError("Give the store that the server keeps its rooms in, not a server's address.")
     with ExitStack() as stack:

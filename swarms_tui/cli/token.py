@@ -124,11 +124,11 @@ def _room_option(rooms: tuple[str, ...]) -> str:
     return f" --room {shlex.quote(rooms[0])}" if rooms else ""
 
 
-def _facts(made: "Token") -> dict[str, object]:
+def _facts(made: Token) -> dict[str, object]:
     return {key: getattr(made, key) for key in ("id", "name", "read_only", "rooms", "created", "expires")}
 
 
-def _columns(made: "Token") -> list[str]:
+def _columns(made: Token) -> list[str]:
     expiry = f"{'expired' if made.expired else 'expires'} {clock(made.expires)}"
     return [
         made.id,

@@ -8,12 +8,17 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
+lazy import tomlkit
+lazy import tomlkit.items
+lazy from tomlkit.items import Comment
+
 from swarms_room import unknown_name
 
 from ..config_file import ConfigError, config_location, parse, read_text
 from .loading import checked, load_config
 from .schema import AgentConfig, Config
 from .starters import agent_configs
+lazy from ..files import rewrite
 
 Document = dict[str, Any]
 
@@ -80,10 +85,6 @@ def remove_agent(path: Path | None, name: str) -> Config:
 
 
 def _edit(given: Path | None, change: Callable[[Document], None]) -> Config:
-    import tomlkit
-
-    from ..files import rewrite
-
     path = config_location(given)
 
     def new_text() -> str:
@@ -104,8 +105,6 @@ def _edit(given: Path | None, change: Callable[[Document], None]) -> Config:
 
 def _agent_entries(document: Document) -> Any:
     """The file's agents, with the starters written out if they were the ones in use."""
-    import tomlkit
-
     if not document.get("agents"):
         starters = [] if "agents" in document else agent_configs(Config())
         document.pop("agents", None)
@@ -117,8 +116,6 @@ def _agent_entries(document: Document) -> Any:
 
 
 def _entry(agent: AgentConfig, entries: object) -> Any:
-    import tomlkit.items
-
     entry = tomlkit.table() if isinstance(entries, tomlkit.items.AoT) else tomlkit.inline_table()
     entry.update(_set_keys(agent))
     return entry
@@ -137,8 +134,6 @@ def _position(entries: Sequence[Document], name: str) -> int:
 
 def _hand_on_comments(document: Any, position: int) -> None:
     """tomlkit counts the comments above a heading as part of the table before it, which is about to go."""
-    from tomlkit.items import Comment
-
     entries = document["agents"]
     comments = [item for _, item in entries[position].value.body if isinstance(item, Comment)]
     if position + 1 < len(entries):

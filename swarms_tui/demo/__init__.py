@@ -36,7 +36,7 @@ def run_demo(name: str | None = None, theme: str | None = None) -> None:
 @contextmanager
 def demo_app(
     name: str | None = None, theme: str | None = None, *, now: float | None = None, delay: float = 0.03
-) -> Iterator["SwarmsApp"]:
+) -> Iterator[SwarmsApp]:
     """The app, not yet running. Its rooms' times lead up to `now`; `delay` is between streamed words."""
     with _throwaway_home() as home:
         (home / "config.toml").write_text(CONFIG, encoding="utf-8")

@@ -215,5 +215,5 @@ def _known(shape: str, number: float | None) -> str | None:
 def _full_time(moment: float | None) -> str | None:
     try:
         return None if moment is None else f"{datetime.fromtimestamp(moment).astimezone():%a %Y-%m-%d %X %Z}"
-    except (OverflowError, OSError, ValueError):  # Another program may have stored any number.
+    except OverflowError, OSError, ValueError:  # Another program may have stored any number.
         return None

@@ -9,6 +9,7 @@ from ..screens.chat import ChatScreen
 from ..screens.dialogs import Choice, Picker
 from ..screens.launcher import Launcher
 from ..session.launch import Launch
+lazy from .setup import setup
 
 
 async def one_to_one(chat: ChatScreen, _: str) -> None:
@@ -46,8 +47,6 @@ async def confirm_and_start(
         session.configure(save_cast(session.config_path, name, agents))
 
     while (answer := await chat.ask(Launcher(launch, patterns, visit.room.estimate, keep_cast))) == "setup":
-        from .setup import setup
-
         await setup(chat, "")
     if edited := printable(launch.task) != printable(opening_task):
         (chat.composer.set_text if from_composer else chat.composer.restore)(launch.task)

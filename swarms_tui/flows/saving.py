@@ -8,7 +8,7 @@ from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
-from typing import TextIO, TypeVar
+from typing import TextIO
 from urllib.parse import urlsplit
 from urllib.request import url2pathname
 
@@ -20,8 +20,6 @@ from ..screens.dialogs import Blank, Confirm, Form
 from ..session.session import Session
 from ..session.shelf import Shelf
 
-T = TypeVar("T")
-
 _PATIENCE_SECONDS = 0.5
 
 
@@ -30,7 +28,7 @@ def copy(chat: ChatScreen, text: str, advice: str = "") -> None:
     chat.notify(f"Sent {len(text):,} characters to the terminal's clipboard. {advice}".strip(), markup=False)
 
 
-async def patiently(chat: ChatScreen, doing: str, work: Awaitable[T]) -> T:
+async def patiently[T](chat: ChatScreen, doing: str, work: Awaitable[T]) -> T:
     """Say what is going on, if it takes long."""
     timer = asyncio.get_running_loop().call_later(_PATIENCE_SECONDS, chat.notice, doing)
     try:

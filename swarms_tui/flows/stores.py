@@ -9,6 +9,7 @@ from ..addresses import default_store_uri, open_address
 from ..screens.chat import ChatScreen
 from ..session.opening import Opening
 from ..session.shelf import Shelf
+lazy from ..screens.dialogs import Confirm
 
 _PATIENCE_SECONDS = 1.5
 _INDEXING_DELAY = 2.0
@@ -84,7 +85,5 @@ async def _first_answer(shelf: Shelf) -> None:
 
 
 async def _may_create(chat: ChatScreen, shelf: Shelf) -> bool:
-    from ..screens.dialogs import Confirm
-
     question = f"There is nothing at this address yet:\n\n{shelf.store.uri}\n\nCreate it?"
     return bool(await chat.ask(Confirm("New store", question, "Create")))

@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Literal, TypeVar
+from typing import Literal
 
 from textual import events, on
 from textual.app import ComposeResult
@@ -20,6 +20,7 @@ from swarms_room import (
     SwarmsRoomError,
     printable,
 )
+lazy from swarms_room import all_patterns
 
 from ..completion import Suggestion, suggest
 from ..keys import Keymap, parse_slash
@@ -34,8 +35,6 @@ from ..widgets.panel import Panel
 from ..widgets.sidebar import Sidebar
 from ..widgets.transcript import Transcript
 from .feed import Feed
-
-T = TypeVar("T")
 
 _SIDEBAR_FROM = 80
 _PANEL_FROM = 120
@@ -119,7 +118,7 @@ class ChatScreen(Screen[None]):
             self._homeless.append(Notice(text, level))
             self.transcript.notice(text, level)
 
-    async def ask(self, dialog: Screen[T]) -> T:
+    async def ask[T](self, dialog: Screen[T]) -> T:
         """Show a dialog and wait for its answer."""
         answer: asyncio.Future[T] = asyncio.get_running_loop().create_future()
         self._unveil()
@@ -279,8 +278,6 @@ class ChatScreen(Screen[None]):
 
     def _arguments(self, slash: str) -> Iterable[str]:
         if slash == "run":
-            from swarms_room import all_patterns
-
             return [pattern.name for pattern in all_patterns()]
         if slash == "join" and self.feed:
             return self.feed.visit.shelf.rooms

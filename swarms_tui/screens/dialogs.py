@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from typing import Generic, TypeVar
 
 from rich.text import Text
 from textual import on
@@ -19,12 +18,10 @@ from swarms_room import SwarmsRoomError, printable, printable_line
 
 from ..widgets.ink import Ink, spread
 
-T = TypeVar("T")
-
 _MOST_SHOWN = 60
 
 
-class Dialog(ModalScreen[T | None]):
+class Dialog[T](ModalScreen[T | None]):
     """A titled box. Esc answers `None`. Subclasses give `body`, and may widen `#box`."""
 
     DEFAULT_CSS = """
@@ -132,7 +129,7 @@ class Blank:
     secret: bool = False
 
 
-class Form(Dialog[T]):
+class Form[T](Dialog[T]):
     """Blanks to fill in. `accept` makes the answer from them; if it raises, the form shows why."""
 
     DEFAULT_CSS = "Form .row { margin-bottom: 1; }"
@@ -158,13 +155,13 @@ class Form(Dialog[T]):
 
 
 @dataclass(frozen=True, slots=True)
-class Choice(Generic[T]):
+class Choice[T]:
     value: T
     label: str
     detail: str = ""
 
 
-class Picker(Dialog[T]):
+class Picker[T](Dialog[T]):
     """A list that narrows, by fuzzy match, as one types."""
 
     DEFAULT_CSS = """
@@ -236,7 +233,7 @@ class Picker(Dialog[T]):
             self._on_highlight(self._shown[self._list.highlighted].value)
 
 
-def _best_matches(typed: str, choices: Sequence[Choice[T]]) -> list[Choice[T]]:
+def _best_matches[T](typed: str, choices: Sequence[Choice[T]]) -> list[Choice[T]]:
     if not typed:
         return list(choices)
     search = FuzzySearch()

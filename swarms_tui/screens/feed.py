@@ -2,7 +2,6 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable
-from typing import TypeVar
 
 from swarms_room import (
     START,
@@ -27,8 +26,6 @@ from swarms_room import (
 
 from ..session.visit import Visit
 from ..widgets.transcript import Transcript
-
-T = TypeVar("T")
 
 _PAGE = 60
 
@@ -119,7 +116,7 @@ class Feed:
         if found := await self._read(lambda: self.visit.around(cursor)):
             self._transcript.show(found[0], at_end=found[1], focus=cursor)
 
-    async def _read(self, read: Callable[[], Awaitable[T]]) -> T | None:
+    async def _read[T](self, read: Callable[[], Awaitable[T]]) -> T | None:
         # A post that arrives during the read is in neither the page nor the window, so read again.
         for _ in range(5):
             arrivals = self._arrivals

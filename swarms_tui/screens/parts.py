@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import Generic, Literal, TypeVar
+from typing import Literal
 
 from rich.text import Text
 from textual import events
@@ -15,8 +15,6 @@ from swarms_room import printable
 from ..widgets.ink import Ink, spread
 from .dialogs import Dialog
 
-T = TypeVar("T")
-
 
 class Feedback(Static):
     """What a dialog has to say about the last thing that was done in it."""
@@ -26,7 +24,7 @@ class Feedback(Static):
 
 
 @dataclass(frozen=True, slots=True)
-class Item(Generic[T]):
+class Item[T]:
     value: T
     left: Text
     right: Text | None = None
@@ -35,7 +33,7 @@ class Item(Generic[T]):
     """In a menu, the key that chooses it."""
 
 
-class Rows(OptionList, Generic[T]):
+class Rows[T](OptionList):
     """Items of one line or two, cut to the width that there is."""
 
     DEFAULT_CSS = "Rows { height: auto; max-height: 100%; text-wrap: nowrap; text-overflow: ellipsis; }"
@@ -73,7 +71,7 @@ class Rows(OptionList, Generic[T]):
         return Text("\n").join(Text(" ") + line for line in lines)
 
 
-class Menu(Dialog[T]):
+class Menu[T](Dialog[T]):
     """A list to choose from, by the arrows, the mouse, or an item's own key."""
 
     DEFAULT_CSS = """
@@ -115,7 +113,7 @@ class Menu(Dialog[T]):
         self.answer(self._rows.chosen)
 
 
-def keyed(ink: Ink, key: str, value: T, label: str, detail: str = "") -> Item[T]:
+def keyed[T](ink: Ink, key: str, value: T, label: str, detail: str = "") -> Item[T]:
     """A menu's item, with its key before it."""
     left = Text.assemble(ink(f"{key}  ", "accent", bold=True), ink(label))
     return Item(value, left, ink(detail, "muted"), key=key)

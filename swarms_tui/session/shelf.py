@@ -5,7 +5,6 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import TypeVar
 
 from swarms_room import (
     START,
@@ -20,8 +19,6 @@ from swarms_room import (
 
 from .memory import Memory
 
-T = TypeVar("T")
-
 MOST_UNREAD = 100
 _LEAST_PAUSE = 0.25
 _IDLE_PAUSE = 60.0
@@ -35,7 +32,7 @@ class Unread:
 
 
 class Shelf:
-    def __init__(self, store: Store, me: str, memory: Memory, on_change: Callable[["Shelf"], None]) -> None:
+    def __init__(self, store: Store, me: str, memory: Memory, on_change: Callable[[Shelf], None]) -> None:
         self.store = store
         self.me = me
         """Our name here."""
@@ -72,7 +69,7 @@ class Shelf:
         if room not in self.rooms:
             self._sort_names()
 
-    async def call(self, call: Callable[[Store], T]) -> T:
+    async def call[T](self, call: Callable[[Store], T]) -> T:
         """Make a blocking call on the store."""
         return await self._worker(lambda: call(self.store))
 

@@ -10,6 +10,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import IO
 
+lazy import portalocker
+
 from swarms_room import Message, new_id
 
 from .database import Database
@@ -81,8 +83,6 @@ class Outbox:
 
 
 def _try_lock(path: Path) -> IO[bytes] | None:
-    import portalocker
-
     file = path.open("ab")
     try:
         portalocker.lock(file, portalocker.LOCK_EX | portalocker.LOCK_NB)

@@ -3,7 +3,7 @@
 import json
 import time
 from dataclasses import asdict, dataclass, field
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 from swarms_room import Spend
 
@@ -11,8 +11,6 @@ from .database import Database
 
 MAX_INPUTS = 500
 MAX_RUNS = 500
-
-T = TypeVar("T")
 
 
 class KnownStores:
@@ -31,7 +29,7 @@ class KnownStores:
         return [uri for (uri,) in await self._database.execute("SELECT uri FROM stores ORDER BY position")]
 
 
-class Values(Generic[T]):
+class Values[T]:
     def __init__(self, database: Database, kind: str) -> None:
         self._database = database
         self._kind = kind

@@ -48,8 +48,8 @@ async def test_made_up_replies_vary_and_mention_nobody():
 
 class Step(BaseModel):
     worker: Literal["Writer", "Editor"]
-    then: "Step | None"
-    parts: list["Step"]
+    then: Step | None
+    parts: list[Step]
 
 
 class Plan(BaseModel):

@@ -3,7 +3,6 @@
 import asyncio
 import time
 from collections.abc import Callable
-from typing import TypeVar
 
 from ..backoff import Backoff
 from ..bridge import on_callers_thread
@@ -11,8 +10,6 @@ from ..errors import ChannelUnavailable, InputError
 from ..messages import Message
 from .base import CommsChannel
 from .paging import Page
-
-T = TypeVar("T")
 
 PATIENCE_SECONDS = 60.0
 
@@ -27,7 +24,7 @@ class AwaitableChannel:
         self.channel = channel
         self._given_up = False
 
-    async def call(self, call: Callable[[], T]) -> T:
+    async def call[T](self, call: Callable[[], T]) -> T:
         return await (asyncio.to_thread(call) if self.channel.thread_safe else on_callers_thread(call))
 
     async def page(self, *, before: str | None = None, after: str | None = None, limit: int = 100) -> Page:

@@ -117,7 +117,7 @@ class CommsChannel(ABC):
                 return
             after = page.cursor
 
-    def follow(self, after: str | None = None, timeout: float | None = None) -> Generator[Page, None, None]:
+    def follow(self, after: str | None = None, timeout: float | None = None) -> Generator[Page]:
         """Yield each page of news after a cursor (by default, from now), for `timeout` seconds or for ever.
 
         A medium that is unavailable is tried again, with back-off, for as long as that lasts.
@@ -125,7 +125,7 @@ class CommsChannel(ABC):
         start = self.page(limit=1).cursor if after is None else after
         return self._follow(start, math.inf if timeout is None else time.monotonic() + timeout)
 
-    def _follow(self, after: str, deadline: float) -> Generator[Page, None, None]:
+    def _follow(self, after: str, deadline: float) -> Generator[Page]:
         changed = threading.Event()
         unwatch = self.watch(changed.set)
         backoff = Backoff()

@@ -79,7 +79,7 @@ class LiveChanges(Struct, omit_defaults=True):
     extend: dict[str, str] = {}
 
     @classmethod
-    def between(cls, old: dict[str, Signal], new: dict[str, Signal]) -> "LiveChanges":
+    def between(cls, old: dict[str, Signal], new: dict[str, Signal]) -> LiveChanges:
         changes = cls(drop=[key for key in old if key not in new])
         for key, signal in new.items():
             known = old.get(key)

@@ -5,10 +5,14 @@ import re
 from collections.abc import Callable, Mapping
 from typing import Any, Self
 from urllib.parse import unquote, urlsplit
+lazy from importlib.metadata import entry_points
 
 from ..errors import InputError, unknown_name
 from .base import CommsChannel
 from .store import DEFAULT_ROOM, RoomInfo, Store
+lazy from .file import FileStore
+lazy from .paths import full_path, split_room
+lazy from .sqlite import SqliteStore
 
 ENTRY_POINT_GROUP = "swarms_room.channels"
 
@@ -73,8 +77,6 @@ def without_secrets(uri: str) -> str:
 
 def _find_opener(scheme: str) -> Opener:
     if scheme not in _registered:
-        from importlib.metadata import entry_points
-
         installed = entry_points(group=ENTRY_POINT_GROUP)
         if scheme not in installed.names:
             raise unknown_name("address scheme", scheme, sorted({*installed.names, *_registered}))
@@ -83,16 +85,10 @@ def _find_opener(scheme: str) -> Opener:
 
 
 def _opener_for_path(path: str) -> Opener:
-    # Imported directly: a scan of the entry points would cost more than the whole of a short command.
-    from .paths import full_path, split_room
-
+    # Not by way of the entry points: a scan of those would cost more than the whole of a short command.
     base = split_room(path)[0]
     if base.lower().endswith((".md", ".txt", "/", os.sep)) or os.path.isdir(full_path(base)):  # noqa: PTH112
-        from .file import FileStore
-
         return FileStore
-    from .sqlite import SqliteStore
-
     return SqliteStore
 
 

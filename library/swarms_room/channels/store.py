@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Self
+lazy from urllib.parse import quote
 
 from ..messages import Message
 from ..waking import Unwatch, Wake, wake_every
@@ -91,8 +92,6 @@ class Store(ABC):
 
     def room_uri(self, name: str) -> str:
         """The address of one room."""
-        from urllib.parse import quote
-
         return f"{self.uri}#{quote(name, safe='@')}"
 
     def create(self) -> None:  # noqa: B027 - most media need nothing made

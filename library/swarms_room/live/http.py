@@ -1,6 +1,6 @@
 """Live state on a room server. A plain server holds none, so there it stays in this process."""
 
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING
 
 from ..channels.http_wire import Done, DropSignal, ExtendSignal, Lease, PutSignal
 from .base import Live, Signal
@@ -11,11 +11,9 @@ if TYPE_CHECKING:
     from ..channels.http.link import Link
     from ..channels.http.mirrors import RoomMirror
 
-Answer = TypeVar("Answer")
-
 
 class HttpLive(Live):
-    def __init__(self, link: "Link", address: "Address", room: str, mirror: "RoomMirror") -> None:
+    def __init__(self, link: Link, address: Address, room: str, mirror: RoomMirror) -> None:
         self._link = link
         self._address = address
         self._room = room
@@ -70,5 +68,5 @@ class HttpLive(Live):
             self._address.of_plain_room(self._room)
         )
 
-    def _change(self, call: str, body: object, shape: type[Answer]) -> Answer:
+    def _change[Answer](self, call: str, body: object, shape: type[Answer]) -> Answer:
         return self._link.call("POST", self._address.of_room(self._room, f"live/{call}"), shape, body=body)

@@ -17,7 +17,7 @@ _LEASE_KEY = "sha256(convert_to(%(room)s || chr(10), 'UTF8') || %(key)s)"
 
 
 class PostgresLive(Live):
-    def __init__(self, database: "Database", room: str) -> None:
+    def __init__(self, database: Database, room: str) -> None:
         self._database = database
         self._room = room
 

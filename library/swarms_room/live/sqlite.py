@@ -12,13 +12,13 @@ if TYPE_CHECKING:
 
 
 class SqliteLive(Live):
-    def __init__(self, database: "Database", room: str) -> None:
+    def __init__(self, database: Database, room: str) -> None:
         self._database = database
         self._room = room
         self.shared = database.path is not None
 
     def put(self, signal: Signal, ttl: float) -> None:
-        def put(connection: "Connection") -> int:
+        def put(connection: Connection) -> int:
             now = time.time()
             connection.execute("DELETE FROM swarms_room_signals WHERE expires <= ?", (now,))
             about = signal.kind, signal.person, signal.agent_name, signal.run_id
@@ -32,7 +32,7 @@ class SqliteLive(Live):
         self._change_signals(put)
 
     def extend(self, key: str, offset: int, text: str, ttl: float) -> bool:
-        def extend(connection: "Connection") -> int:
+        def extend(connection: Connection) -> int:
             now = time.time()
             return connection.execute(
                 """UPDATE swarms_room_signals SET text = text || ?, chars = chars + ?, expires = ?
@@ -53,7 +53,7 @@ class SqliteLive(Live):
         return [Signal(*row) for row in self._database.select_ours(query, self._room, time.time())]
 
     def claim(self, key: str, holder: str, ttl: float) -> bool:
-        def claim(connection: "Connection") -> int:
+        def claim(connection: Connection) -> int:
             now = time.time()
             connection.execute("DELETE FROM swarms_room_leases WHERE expires <= ?", (now,))
             return connection.execute(
@@ -72,7 +72,7 @@ class SqliteLive(Live):
                 lambda connection: connection.execute(delete, values).rowcount, durable=False
             )
 
-    def _change_signals(self, work: Callable[["Connection"], int]) -> bool:
+    def _change_signals(self, work: Callable[[Connection], int]) -> bool:
         if changed := self._database.write(work, durable=False) > 0:
             self._database.changes.announce(self._room)
         return changed

@@ -65,7 +65,7 @@ class HelperModel(Model):
                 child.end()
             await asyncio.to_thread(child.process.wait)
 
-    def _running_child(self) -> "_Child":
+    def _running_child(self) -> _Child:
         if self._child is None or self._child.ended:
             self._child = _Child(self._lock, self._idle_seconds)
         return self._child

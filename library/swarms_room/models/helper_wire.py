@@ -29,5 +29,5 @@ def read_all(pipe: IO[bytes]) -> Iterator[Any]:
     try:
         while True:
             yield pickle.load(pipe)
-    except (EOFError, OSError, pickle.UnpicklingError):
+    except EOFError, OSError, pickle.UnpicklingError:
         return

@@ -183,7 +183,7 @@ def _give_way(litellm: Any, error: Exception, arguments: dict[str, Any], route: 
     return arguments.pop("response_format", None) is not None
 
 
-async def _responses(litellm: Any, arguments: dict[str, Any]) -> AsyncGenerator[Any, None]:
+async def _responses(litellm: Any, arguments: dict[str, Any]) -> AsyncGenerator[Any]:
     """The chunks of a streamed call, or the one response of a plain call."""
     try:
         response = await litellm.acompletion(**arguments)

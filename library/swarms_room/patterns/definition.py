@@ -75,11 +75,11 @@ class Pattern:
     many_tasks: bool = False
     posts_task: bool = True
     """Whether the routine calls `say_task`. If not, a shared room posts the task for it."""
-    calls: Callable[["Plan"], tuple[int, int]] | None = None
+    calls: Callable[[Plan], tuple[int, int]] | None = None
     """The fewest and most model calls, retries aside."""
-    stages: Callable[["Plan"], list[list[str]]] | None = None
+    stages: Callable[[Plan], list[list[str]]] | None = None
     """The cast's names in the order in which work flows, for drawing a run. Unless given, one stage."""
-    check: Callable[["Plan"], object] | None = None
+    check: Callable[[Plan], object] | None = None
     """Raises `InputError` for a plan that cannot run."""
 
     def role_at(self, place: int) -> str:
@@ -91,7 +91,7 @@ class Pattern:
         tasks: str | Sequence[str],
         options: Mapping[str, object] | None = None,
         **extras: Any,
-    ) -> "Plan":
+    ) -> Plan:
         """Check everything that can be checked before a post or a model call.
 
         `extras` reach the routine unchecked: things that only Python can give, such as a director.

@@ -4,6 +4,7 @@ import inspect
 import logging
 from functools import cache
 from importlib import import_module
+lazy from importlib.metadata import entry_points
 
 from ..errors import InputError, unknown_name
 from .definition import Pattern, Routine, pattern
@@ -64,8 +65,6 @@ def _built_in(name: str) -> Pattern:
 
 @cache
 def _installed() -> dict[str, Pattern]:
-    from importlib.metadata import entry_points
-
     found = {}
     for entry in entry_points(group=ENTRY_POINT_GROUP):
         try:

@@ -56,7 +56,7 @@ class Bookmark:
                 raise FormatError("A newer release has hosted this room. Upgrade swarms-tui.")
             seen = tuple(map(int, saved["seen"]))
             return cls(str(saved["cursor"]), seen, float(saved["read_at"]), float(saved["since"]))
-        except (ValueError, LookupError, TypeError, OverflowError, RecursionError):
+        except ValueError, LookupError, TypeError, OverflowError, RecursionError:
             return None
 
     def _first_unread(self, messages: Sequence[Message]) -> int:

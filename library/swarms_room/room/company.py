@@ -135,5 +135,5 @@ class Onlooker:
 def _run_state(signal: Signal) -> dict[str, str]:
     try:
         return {key: str(value)[:200] for key, value in json.loads(signal.text).items()}
-    except (ValueError, AttributeError, RecursionError):
+    except ValueError, AttributeError, RecursionError:
         return {}

@@ -2,7 +2,6 @@
 
 import asyncio
 from collections.abc import Callable
-from typing import TypeVar
 
 from ..backoff import Backoff
 from ..bridge import Worker
@@ -13,8 +12,6 @@ from ..errors import ChannelUnavailable
 from ..live.base import Live
 from ..messages import Message
 from .outbox import Outbox
-
-T = TypeVar("T")
 
 
 class Link:
@@ -31,13 +28,13 @@ class Link:
         # Opened on the thread that will use it, as a user's channel may be bound to that.
         return self._channel if self._channel is not None else await self._first(self._open_once)
 
-    async def call(self, lane: str, call: Callable[[CommsChannel], T]) -> T:
+    async def call[T](self, lane: str, call: Callable[[CommsChannel], T]) -> T:
         channel = await self.channel()
         if channel.thread_safe and lane not in self._lanes:
             self._lanes[lane] = Worker()
         return await self._lanes.get(lane, self._first)(lambda: call(channel))
 
-    async def live(self, call: Callable[[Live], T]) -> T:
+    async def live[T](self, call: Callable[[Live], T]) -> T:
         return await self.call("live", lambda channel: call(self.live_of(channel)))
 
     @property

@@ -3,7 +3,7 @@
 import asyncio
 import time
 from collections.abc import Awaitable, Callable, Sequence
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 
 from ..channels.base import CommsChannel
 from ..channels.paging import Page
@@ -31,8 +31,6 @@ from .news import Arrived, Company, LinkChanged, News, Notice, Returned, RunNews
 from .notes import append_noted, with_notes
 from .outbox import Keeper, Outbox, describe
 from .runs import RoomRun
-
-T = TypeVar("T")
 
 _HERE_TTL = 45.0
 _TYPING_TTL = 5.0
@@ -150,7 +148,7 @@ class Room:
         posters = (m.agent_name for m in with_notes(recent.messages, signals) if m.kind == "person")
         check_not_people(names, {self.me, *posters, *(s.person for s in signals if s.kind == "here")})
 
-    async def read(self, call: Callable[[CommsChannel], T], lane: str = "read") -> T:
+    async def read[T](self, call: Callable[[CommsChannel], T], lane: str = "read") -> T:
         """Make a blocking call on the channel. Slow work should name a `lane` of its own."""
         return await self.link.call(lane, call)
 

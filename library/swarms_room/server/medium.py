@@ -4,13 +4,9 @@ import asyncio
 from collections.abc import Callable
 from concurrent.futures import Executor
 from dataclasses import dataclass, replace
-from typing import TypeVar, TypeVarTuple
 
 from ..channels.base import CommsChannel
 from ..channels.paging import Page
-
-Result = TypeVar("Result")
-Arguments = TypeVarTuple("Arguments")
 
 MAX_PAGE_CHARS = 4_000_000
 
@@ -20,7 +16,9 @@ class Medium:
     channel: CommsChannel
     threads: Executor
 
-    async def run(self, work: Callable[[*Arguments], Result], *arguments: *Arguments) -> Result:
+    async def run[Result, *Arguments](
+        self, work: Callable[[*Arguments], Result], *arguments: *Arguments
+    ) -> Result:
         """Do blocking work on the channel, off the loop."""
         return await asyncio.get_running_loop().run_in_executor(self.threads, work, *arguments)
 

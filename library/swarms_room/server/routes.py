@@ -4,7 +4,7 @@ import asyncio
 import contextlib
 from collections.abc import Awaitable, Callable, Iterator
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any
 
 import msgspec
 from aiohttp import web
@@ -19,7 +19,6 @@ from .readers import Reader
 from .rooms import Rooms, ServedRoom
 from .signalling import Signalling
 
-Body = TypeVar("Body")
 Handler = Callable[[web.Request, Caller], Awaitable[web.StreamResponse]]
 
 _ROOM = "/channels/{room:[^/]+}"
@@ -129,7 +128,7 @@ class Routes:
         medium = (await self._room(request, caller)).medium
         return _json(await medium.run(medium.channel.live.read))
 
-    async def _change_live_state(
+    async def _change_live_state[Body](
         self,
         change: Callable[[Signalling, Body, Caller], object],
         body: type[Body],
@@ -160,7 +159,7 @@ class Routes:
             self._gate.readers[reader] = caller
             try:
                 yield reader
-            except (ConnectionError, ChannelError, asyncio.CancelledError):
+            except ConnectionError, ChannelError, asyncio.CancelledError:
                 # Once it has begun, a stream has no other way to finish than these.
                 if not reader.response.prepared:
                     raise
@@ -182,7 +181,7 @@ class Routes:
         caller.require_write()
         return await self._room(request, caller)
 
-    async def _body(self, request: web.Request, shape: type[Body]) -> Body:
+    async def _body[Body](self, request: web.Request, shape: type[Body]) -> Body:
         most = self._limits.body_bytes
         try:
             if (request.content_length or 0) > most:

@@ -64,7 +64,7 @@ class ToolRunner:
         connections, self._connections = self._connections, {}
         await asyncio.gather(*(connection.close() for connection in connections.values()))
 
-    def _connection(self, box: Toolbox) -> "_Connection":
+    def _connection(self, box: Toolbox) -> _Connection:
         if id(box) not in self._connections:
             self._connections[id(box)] = _Connection(box)
         return self._connections[id(box)]
@@ -119,7 +119,7 @@ class _Connection:
 def _parsed(arguments: str) -> dict[str, Any] | None:
     try:
         parsed = json.loads(arguments.strip() or "{}", strict=False)
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         return None
     return parsed if isinstance(parsed, dict) else None
 

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Callable, Iterator
 from dataclasses import replace
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 from pydantic import BaseModel, ValidationError
 
@@ -11,12 +11,10 @@ from ..errors import BadReply
 from .prompt import Brief
 from .turn import AgentTurn, Reply, follow_up
 
-Shape = TypeVar("Shape", bound=BaseModel)
-
 _MOST_STARTS = 20
 
 
-class StructuredAnswer(Generic[Shape]):
+class StructuredAnswer[Shape: BaseModel]:
     value: Shape
 
     def __init__(self, shape: type[Shape], check: Callable[[Shape], None] | None) -> None:
@@ -62,7 +60,7 @@ def _json_objects(text: str) -> Iterator[Any]:
             return
         try:
             found, position = decoder.raw_decode(text, position)
-        except (ValueError, RecursionError):
+        except ValueError, RecursionError:
             position += 1
         else:
             yield found

@@ -1,12 +1,11 @@
 """Highlighted code as rows. Long lines are wrapped, never cropped."""
 
 from functools import cache, lru_cache
-from typing import TYPE_CHECKING
+
+lazy from pygments.lexer import Lexer
+lazy from pygments.lexers import get_all_lexers, get_lexer_by_name
 
 from .spans import Row, Span, cells, clean, split_lines, wrap_line
-
-if TYPE_CHECKING:
-    from pygments.lexer import Lexer
 
 # The first of these that a Pygments token's name starts with gives its role.
 _ROLES = {
@@ -72,9 +71,7 @@ def _role(token: object) -> str:
 
 
 @lru_cache(32)
-def _lexer(language: str) -> "Lexer | None":
-    from pygments.lexers import get_all_lexers, get_lexer_by_name
-
+def _lexer(language: str) -> Lexer | None:
     # Asked for a name that it lacks, Pygments would search every installed package for plugins.
     known = any(language in aliases for _, aliases, _, _ in get_all_lexers(plugins=False))
     return get_lexer_by_name(language) if known else None

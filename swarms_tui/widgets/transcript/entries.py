@@ -79,7 +79,7 @@ class Post(Entry):
     def time(self) -> datetime | None:
         try:
             return None if self.message.time is None else datetime.fromtimestamp(self.message.time)
-        except (OverflowError, OSError, ValueError):
+        except OverflowError, OSError, ValueError:
             return None
 
     def mentions(self, name: str) -> bool:

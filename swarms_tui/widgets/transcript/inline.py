@@ -3,16 +3,14 @@
 import re
 from collections.abc import Iterator, Sequence
 from functools import cache, lru_cache
-from typing import TYPE_CHECKING
+
+lazy from markdown_it import MarkdownIt
+lazy from markdown_it.rules_inline import StateInline
+lazy from markdown_it.token import Token
 
 from swarms_room import mentions
 
 from .spans import Row, Span, clean
-
-if TYPE_CHECKING:
-    from markdown_it import MarkdownIt
-    from markdown_it.rules_inline import StateInline
-    from markdown_it.token import Token
 
 MAX_NESTING = 20
 
@@ -26,10 +24,8 @@ _EMPHASIS = {"strong": "bold", "em": "italic", "s": "strike"}
 
 
 @cache
-def parser() -> "MarkdownIt":
+def parser() -> MarkdownIt:
     """Loaded on first use, as most chat holds no Markdown at all."""
-    from markdown_it import MarkdownIt
-
     markdown = MarkdownIt("commonmark", {"html": False, "maxNesting": MAX_NESTING}).enable("strikethrough")
     # Without these, a line keeps its break and its indent, and link definitions stay in sight.
     markdown.disable(["newline", "reference"])
@@ -39,7 +35,7 @@ def parser() -> "MarkdownIt":
     return markdown
 
 
-def inline_tokens(source: str) -> "list[Token]":
+def inline_tokens(source: str) -> list[Token]:
     markdown = parser()
     return markdown.inline.parse(source, markdown, {}, [])
 
@@ -51,7 +47,7 @@ def inline_spans(source: str, me: str, role: str = "") -> Row:
     return tuple(_token_spans(inline_tokens(source), role, me))
 
 
-def _bare_url(state: "StateInline", silent: bool) -> bool:
+def _bare_url(state: StateInline, silent: bool) -> bool:
     """Take the rest of a URL as it is, so that `/__init__.py` in one is not read as emphasis."""
     found = None if silent or state.linkLevel else _AFTER_SCHEME.match(state.src, state.pos, state.posMax)
     if found:
@@ -60,7 +56,7 @@ def _bare_url(state: "StateInline", silent: bool) -> bool:
     return bool(found)
 
 
-def _token_spans(tokens: "Sequence[Token]", role: str, me: str) -> Iterator[Span]:
+def _token_spans(tokens: Sequence[Token], role: str, me: str) -> Iterator[Span]:
     emphasis: list[str] = []
     link_start = 0
     for position, token in enumerate(tokens):
@@ -87,7 +83,7 @@ def _token_spans(tokens: "Sequence[Token]", role: str, me: str) -> Iterator[Span
             yield from _text_spans(token.content, roles, me)
 
 
-def _target(label: str, link: "Token") -> Iterator[Span]:
+def _target(label: str, link: Token) -> Iterator[Span]:
     target = " ".join(str(link.attrs[name]) for name in ("href", "src", "title") if link.attrs.get(name))
     if target and target not in (label, f"mailto:{label}"):
         yield clean(f" ({target})"), "muted"

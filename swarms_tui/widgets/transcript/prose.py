@@ -51,7 +51,7 @@ class _Writer:
         self._margins: list[_Margin] = []
         self._line = 0
 
-    def write(self, tokens: "list[Token]") -> list[Row]:
+    def write(self, tokens: list[Token]) -> list[Row]:
         """The rows, or none if the nesting leaves no room for text."""
         for previous, token in zip([None, *tokens], tokens, strict=False):
             self._keep_blank_line(token)
@@ -75,11 +75,11 @@ class _Writer:
                     self._add([(("╌" * min(room, 24), "muted"),)])
         return self._rows
 
-    def _open_item(self, token: "Token") -> None:
+    def _open_item(self, token: Token) -> None:
         marker = token.info + token.markup if token.info else _BULLETS[len(self._margins) % len(_BULLETS)]
         self._margins.append(_Margin((f"{marker} ", "marker"), (" " * (len(marker) + 1), "")))
 
-    def _spans(self, source: str, opening: "Token") -> Row:
+    def _spans(self, source: str, opening: Token) -> Row:
         if opening.type == "heading_open":
             role = "bold underline" if opening.tag in ("h1", "h2") else "bold"
             return inline_spans(source or opening.markup, self._me, role)
@@ -88,7 +88,7 @@ class _Writer:
         quoted = any(margin.rest == _QUOTE_BAR for margin in self._margins)
         return inline_spans(source, self._me, "italic" if quoted else "")
 
-    def _keep_blank_line(self, token: "Token") -> None:
+    def _keep_blank_line(self, token: Token) -> None:
         if token.map and token.map[0] > self._line:
             self._line = token.map[0]
             if self._rows and not self._lines[self._line - 1].strip("> \t"):

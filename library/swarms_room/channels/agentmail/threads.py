@@ -8,6 +8,7 @@ from ..mail.addresses import addresses_in
 from ..mail.headers import AGENT_HEADER, POST_HEADER, Headers, read_post
 from ..mail.letters import Letter, fingerprint, received_letter
 from .api import PAGE_SIZE, Inbox, Json
+lazy from ..mail.quoting import html_to_text
 
 LENGTH_HEADER = "X-Swarms-Length"
 ROOM_LABEL = "swarms-room"
@@ -66,8 +67,6 @@ def _read_letter(mail: Json, arrived: float) -> Letter:
     if "sent" in labels and headers.first(AGENT_HEADER):
         return _own_letter(mail, headers, text, arrived)
     if not text and mail.get("html"):
-        from ..mail.quoting import html_to_text
-
         text = html_to_text(mail["html"])
     attachments = [file.get("filename") or "unnamed" for file in mail.get("attachments") or []]
     doubted = bool(labels & _DOUBTING_LABELS)

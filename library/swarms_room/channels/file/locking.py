@@ -7,6 +7,8 @@ from contextlib import contextmanager
 from io import FileIO
 from pathlib import Path
 
+lazy import portalocker
+
 from ...backoff import Backoff
 from ...errors import ChannelError, ChannelUnavailable
 from ..paths import file_error
@@ -17,8 +19,6 @@ LOCK_SECONDS = 10.0
 @contextmanager
 def locked(path: Path, *, write: bool) -> Iterator[FileIO | None]:
     """The file that is at `path` once the lock is held. A writer makes a missing one; a reader gets None."""
-    import portalocker
-
     kind = portalocker.LockFlags.EXCLUSIVE if write else portalocker.LockFlags.SHARED
     deadline = time.monotonic() + LOCK_SECONDS
     backoff = Backoff(first=0.0005, longest=0.02)

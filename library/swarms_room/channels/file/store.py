@@ -8,6 +8,7 @@ from contextlib import suppress
 from io import FileIO
 from pathlib import Path
 from typing import Any, Self
+lazy from urllib.request import url2pathname
 
 from ...errors import ChannelError, ChannelRefused, InputError, LimitError, StoreNotFound
 from ...messages import check_name
@@ -173,8 +174,6 @@ def _inside_folder(room: str, file: str) -> str:
 
 
 def _split_file_uri(uri: str) -> tuple[str, str | None]:
-    from urllib.request import url2pathname
-
     address, room = split_fragment(uri)
     host, slash, path = address[len("file://") :].partition("/")
     if host.lower() not in ("", "localhost") or not slash:

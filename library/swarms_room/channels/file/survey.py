@@ -28,7 +28,7 @@ class Stamp(NamedTuple):
     changed: int
 
     @staticmethod
-    def of(status: os.stat_result) -> "Stamp":
+    def of(status: os.stat_result) -> Stamp:
         return Stamp(status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 
 import httpx
 import msgspec
@@ -20,8 +20,6 @@ from ..registry import without_secrets
 from .address import Address
 from .link import Link
 from .mirrors import RoomMirror
-
-Answer = TypeVar("Answer")
 
 _POST_ATTEMPTS = 4
 _BATCH_CHARS = 2_000_000
@@ -138,10 +136,10 @@ class HttpChannel(StoredChannel):
     def _is_room_server(self) -> bool:
         return self._link.is_room_server(self.url)
 
-    def _read(self, call: str, shape: type[Answer], **query: object) -> Answer:
+    def _read[Answer](self, call: str, shape: type[Answer], **query: object) -> Answer:
         return self._link.call("GET", self._address.of_room(self._name, call), shape, query=query)
 
-    def _write(self, call: str, body: object, shape: type[Answer]) -> Answer:
+    def _write[Answer](self, call: str, body: object, shape: type[Answer]) -> Answer:
         url = self._address.of_room(self._name, call)
         return self._link.call("POST", url, shape, body=body, attempts=_POST_ATTEMPTS)
 

@@ -81,5 +81,5 @@ def _explanation(response: httpx.Response) -> str:
         return "."  # Anyone's error page: it may be long, or repeat our headers.
     try:
         return ": " + printable_line(msgspec.json.decode(response.read(), type=Failure).error)[:500]
-    except (msgspec.DecodeError, httpx.HTTPError):
+    except msgspec.DecodeError, httpx.HTTPError:
         return "."

@@ -6,7 +6,7 @@ import threading
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from typing import Any, TypeVar
+from typing import Any
 from urllib.parse import urlsplit
 
 import httpx
@@ -18,8 +18,6 @@ from ..http_wire import IDENTITY_TYPE, VERSION, VERSION_HEADER
 from ..registry import without_secrets
 from .failures import StatusError, link_error, status_error
 
-Answer = TypeVar("Answer")
-
 _LONGEST_PAUSE = 5.0
 
 
@@ -27,7 +25,7 @@ def check_url(url: str) -> str:
     try:
         parts = urlsplit(url)
         usable = parts.scheme in ("http", "https") and httpx.URL(url).host and parts.port != 0
-    except (ValueError, httpx.InvalidURL):
+    except ValueError, httpx.InvalidURL:
         usable = False
     if not usable:
         raise InputError("A server's address looks like http://host:8765 or https://host/channels/NAME.")
@@ -79,7 +77,7 @@ class Link:
             self.seems_plain = not self._is_room_server
         return bool(self._is_room_server)
 
-    def call(
+    def call[Answer](
         self, method: str, url: str, shape: type[Answer], *, attempts: int = 1, **request: Any
     ) -> Answer:
         """Send a request and decode its answer. Give several `attempts` only if it is safe to repeat."""
@@ -122,7 +120,7 @@ class Link:
                 yield response
         except httpx.RequestError as error:
             raise link_error(error, url) from None
-        except (httpx.InvalidURL, UnicodeEncodeError):
+        except httpx.InvalidURL, UnicodeEncodeError:
             raise InputError("The request is too long for a URL, or is not valid Unicode.") from None
 
     def close(self) -> None:
@@ -140,7 +138,7 @@ class Link:
             raise ChannelRefused(f"Cannot load the certificates that SSL_CERT_FILE names: {error}") from None
 
 
-def decode(data: bytes | str, shape: type[Answer], url: str) -> Answer:
+def decode[Answer](data: bytes | str, shape: type[Answer], url: str) -> Answer:
     try:
         return msgspec.json.decode(data, type=shape)
     except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:

@@ -67,7 +67,7 @@ class Mirror(ABC):
                 connection.cut()
         connection.cut()
 
-    def _stay_connected(self, connection: "_Connection") -> None:
+    def _stay_connected(self, connection: _Connection) -> None:
         backoff = Backoff()
         while not connection.stop.is_set():
             retry_after = None
@@ -84,7 +84,7 @@ class Mirror(ABC):
                 self.watchers.wake()
             connection.stop.wait(backoff.next(retry_after))
 
-    def _listen(self, connection: "_Connection") -> None:
+    def _listen(self, connection: _Connection) -> None:
         with self._lock:
             if connection.stop.is_set():
                 return

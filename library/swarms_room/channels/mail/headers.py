@@ -83,7 +83,7 @@ def read_post(header: str, content: str) -> Message:
         raise FormatError("This thread holds a post from a newer release. Upgrade to read it.")
     try:
         return Message.from_dict({**json.loads(base64.b64decode(packed)), "content": content})
-    except (ValueError, TypeError):
+    except ValueError, TypeError:
         raise FormatError(f"A post in this thread has a damaged {POST_HEADER} header.") from None
 
 

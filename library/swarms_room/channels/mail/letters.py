@@ -9,6 +9,7 @@ from ...text import printable_line
 from ..paging import START, Listing
 from .addresses import addresses_in
 from .headers import Headers, fails_authentication, is_automatic, title_of
+lazy from .quoting import CUT_NOTE, new_text
 
 UNKNOWN_SENDER = "(unknown sender)"
 
@@ -40,8 +41,6 @@ def received_letter(
     headers: Headers, text: str, *, arrived: float, attachments: Sequence[str] = (), doubted: bool = False
 ) -> Letter:
     """Mail that is not known to be ours. Nothing in it can choose its speaker, but for the From address."""
-    from .quoting import CUT_NOTE, new_text
-
     senders = addresses_in(", ".join(headers.all("From")))
     speaker = senders[0].lower() if len(senders) == 1 else UNKNOWN_SENDER
     if speaker != UNKNOWN_SENDER and (doubted or fails_authentication(headers)):

@@ -7,6 +7,8 @@ import re
 from itertools import takewhile
 
 import quotequail
+lazy from bs4 import BeautifulSoup
+lazy from markdownify import MarkdownConverter
 
 CUT_NOTE = "\n\n[The rest of this mail is too long to show.]"
 
@@ -36,9 +38,6 @@ def new_text(text: str, subject: str) -> str:
 
 def html_to_text(html: str) -> str:
     """Markdown, in which a `<blockquote>` has become quoted lines."""
-    from bs4 import BeautifulSoup
-    from markdownify import MarkdownConverter
-
     # The converter's time grows faster than the page, and anyone can send us one.
     head = "<".join(html[:_LONGEST_HTML].split("<", _MOST_TAGS)[:_MOST_TAGS])
     page = BeautifulSoup(f"<div>{head}", "lxml")

@@ -32,7 +32,7 @@ def _parse(uri: str) -> dict[str, str]:
         return {}
     try:
         return {name: str(value) for name, value in conninfo_to_dict(f"postgresql://{rest}").items()}
-    except (psycopg.Error, UnicodeError):
+    except psycopg.Error, UnicodeError:
         return {}
 
 

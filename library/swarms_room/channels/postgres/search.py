@@ -60,7 +60,7 @@ class Indexer:
                 with self._database.connect() as self._connection:
                     if self._build(self._connection):
                         return
-            except (SwarmsRoomError, psycopg.OperationalError):
+            except SwarmsRoomError, psycopg.OperationalError:
                 pass
             except psycopg.Error:  # the role may not, or pg_trgm is not installed: search goes on without
                 return

@@ -4,7 +4,7 @@ import threading
 import time
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import Any
 
 from ...errors import ChannelUnavailable
 from ...waking import Watchers
@@ -33,8 +33,6 @@ _FEW_NEW_MAILS = 50
 _UIDS_PER_COMMAND = 500
 _MAILS_PER_FETCH = 25
 _THREADS_PER_SEARCH = 10
-
-T = TypeVar("T")
 
 
 @dataclass(slots=True)
@@ -117,7 +115,7 @@ class Folder:
         with self._lock:
             self._link.close()
 
-    def _run(self, work: Callable[[Any], T], *, writable: bool = False) -> T:
+    def _run[T](self, work: Callable[[Any], T], *, writable: bool = False) -> T:
         """Do work that can safely be repeated. Servers close a connection that has been quiet for long."""
         with self._lock:
             while True:
@@ -187,5 +185,5 @@ def _body(data: dict[bytes, Any]) -> bytes:
     return next((value for key, value in data.items() if key.startswith(b"BODY[") and value), b"")
 
 
-def _batches(items: Sequence[T], size: int) -> Iterator[Sequence[T]]:
+def _batches[T](items: Sequence[T], size: int) -> Iterator[Sequence[T]]:
     return (items[start : start + size] for start in range(0, len(items), size))

@@ -18,6 +18,7 @@ from ...messages import Message
 from ..mail.addresses import addresses_in
 from ..mail.headers import AGENT_HEADER, POST_HEADER, Headers, encode_text, post_headers, read_post, title_of
 from ..mail.letters import Letter, fingerprint, received_letter
+lazy from ..mail.quoting import html_to_text
 
 _MAIL_ID = re.compile(r"<[^\s<>]{1,300}>")
 _THREAD_ID = re.compile(r"<?([\w!#$%&'*+/=?^`{|}~.\[\]:-]+@[\w.\[\]:-]+)>?", re.ASCII)
@@ -122,8 +123,6 @@ def _leaves(part: Part) -> Iterator[Part]:
 
 
 def _plain_text(body: Part) -> str:
-    from ..mail.quoting import html_to_text
-
     # Mail clients name charsets as browsers do: "gb2312" means GBK, and "iso-8859-1" Windows-1252.
     charset = webencodings.lookup(body.get_content_charset("")) or webencodings.UTF8
     text: str = webencodings.decode(_payload(body), charset)[0].replace("\r\n", "\n")

@@ -28,7 +28,7 @@ _STORED_STATE = """SELECT (SELECT max(id) FROM messages), (SELECT total(generati
 
 
 class Changes:
-    def __init__(self, database: "Database") -> None:
+    def __init__(self, database: Database) -> None:
         self._database = database
         self._poller = Watchers(self._poll if database.path else None)
         self._by_room: defaultdict[str | None, Watchers] = defaultdict(Watchers)

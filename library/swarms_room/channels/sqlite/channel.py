@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable, Sequence
 from functools import cached_property
-from typing import Any, TypeVar
+from typing import Any
 
 from ...live.base import Live
 from ...live.sqlite import SqliteLive
@@ -17,8 +17,6 @@ from .handle import Handle
 from .pool import Connection
 from .rows import CONTENT, NAME, NewRow, RoomView, Stored, select
 from .search import search
-
-T = TypeVar("T")
 
 ROOM_NAMES = """WITH RECURSIVE rooms (name) AS (
     SELECT min(channel) FROM messages
@@ -136,7 +134,7 @@ class SqliteChannel(StoredChannel):
         """Checked only for writing, so that a room which another program named oddly can still be read."""
         return check_name(self.name, "room's name")
 
-    def _write(self, work: Callable[[Connection], T]) -> T:
+    def _write[T](self, work: Callable[[Connection], T]) -> T:
         result = self._database.write(work)
         self._database.changes.announce(self.name, None)
         return result

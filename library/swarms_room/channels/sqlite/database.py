@@ -6,7 +6,7 @@ import threading
 import weakref
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from ...errors import InputError, StoreNotFound
 from ..paths import file_error, full_path
@@ -23,15 +23,14 @@ MEMORY = ":memory:"
 # Flushing a log that has grown costs about twice as much as one that is reused, so it is kept short.
 _LOG_PAGES = 250
 
-T = TypeVar("T")
 
 _open_lock = threading.Lock()
-_by_path: weakref.WeakValueDictionary[Path, "Database"] = weakref.WeakValueDictionary()
-_all: weakref.WeakSet["Database"] = weakref.WeakSet()
-_paused: list["Database"] = []
+_by_path: weakref.WeakValueDictionary[Path, Database] = weakref.WeakValueDictionary()
+_all: weakref.WeakSet[Database] = weakref.WeakSet()
+_paused: list[Database] = []
 
 
-def open_database(path: str | os.PathLike[str]) -> "Database":
+def open_database(path: str | os.PathLike[str]) -> Database:
     """No I/O happens until the first read or write."""
     with _open_lock:
         if path == MEMORY:
@@ -52,7 +51,7 @@ class Database:
         weakref.finalize(self, self.pool.close)
         _all.add(self)
 
-    def read(self, work: Callable[[Connection], T], otherwise: T, needs: Layout = Layout.BARE) -> T:
+    def read[T](self, work: Callable[[Connection], T], otherwise: T, needs: Layout = Layout.BARE) -> T:
         """`work` on one snapshot, or `otherwise` if the tables that it needs are not there."""
 
         def transaction(connection: Connection) -> T:
@@ -64,7 +63,7 @@ class Database:
 
         return self.use("read", transaction)
 
-    def peek(self, work: Callable[[Connection], T], otherwise: T, needs: Layout = Layout.BARE) -> T:
+    def peek[T](self, work: Callable[[Connection], T], otherwise: T, needs: Layout = Layout.BARE) -> T:
         """`read`, taking a missing database for an empty one."""
         try:
             return self.read(work, otherwise, needs)
@@ -78,7 +77,7 @@ class Database:
     def is_set_up(self) -> bool:
         return self.peek(lambda _: True, False, Layout.FULL)
 
-    def write(self, work: Callable[[Connection], T], *, durable: bool = True, alone: bool = False) -> T:
+    def write[T](self, work: Callable[[Connection], T], *, durable: bool = True, alone: bool = False) -> T:
         """`work` in a transaction, which other threads' writes may share.
 
         It makes the file and the tables. But only a `durable` write brings back a file that was deleted.
@@ -86,7 +85,7 @@ class Database:
         result: T = self._commits.run(Write(work, durable, alone), self._commit)
         return result
 
-    def use(self, role: Role, work: Callable[..., T], *arguments: object, may_revive: bool = False) -> T:
+    def use[T](self, role: Role, work: Callable[..., T], *arguments: object, may_revive: bool = False) -> T:
         """`work(connection, *arguments)`, with every failure as an error of ours."""
         try:
             connection = self.pool.borrow(role, may_revive)

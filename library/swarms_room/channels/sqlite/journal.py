@@ -5,6 +5,7 @@ import os
 import sqlite3
 import time
 from pathlib import Path
+lazy import logging
 
 from ...backoff import Backoff
 from ...errors import unknown_name
@@ -56,8 +57,6 @@ def _file_system(path: Path) -> str | None:
 
 @functools.cache
 def _warn_once(path: Path) -> None:
-    import logging
-
     logging.getLogger("swarms_room").warning(
         "%s seems to be on a network drive, so it uses a slower rollback journal (%s=wal overrides this). "
         "To share rooms between machines, serve them over HTTP with `swarms-tui serve`.",

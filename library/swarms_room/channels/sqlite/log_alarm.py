@@ -5,6 +5,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+lazy from inotify_simple import INotify, flags
+
 _SHORTEST_MS = 4
 _LONGEST_MS = 1000
 
@@ -20,8 +22,6 @@ class LogAlarm:
     def sleep(self) -> bool:
         """False, at once, where there is no log to watch or no way to watch it."""
         if sys.platform == "linux":
-            from inotify_simple import INotify, flags
-
             with suppress(OSError):
                 self._events = self._events or INotify()
                 # Asked anew each time, as the log comes and goes with the database's last connection.

@@ -32,7 +32,7 @@ def search(
 
 def _rows_to_check(
     connection: Connection, room: str | None, words: list[str], speaker: str | None
-) -> Generator[tuple[int, str, str, str], None, None]:
+) -> Generator[tuple[int, str, str, str]]:
     in_room, rooms = ("", ()) if room is None else ("AND channel = ?", (room,))
     between = f"{_SELECT} WHERE id > ? AND id <= ? {in_room} ORDER BY id DESC"
     indexed = indexed_up_to(connection)

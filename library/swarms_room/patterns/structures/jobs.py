@@ -13,7 +13,7 @@ class Job:
     """What other jobs call it: its agent's name, or its title."""
     text: str
     priority: int = 1
-    after: list["Job"] = field(default_factory=list)
+    after: list[Job] = field(default_factory=list)
     reply: Reply | None = None
 
     @property

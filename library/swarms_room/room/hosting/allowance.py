@@ -5,12 +5,9 @@ import math
 import time
 from contextlib import suppress
 from dataclasses import replace
-from typing import TypeVar
 
 from ...errors import FormatError
 from ...turns.budget import Caps
-
-Number = TypeVar("Number", int, float)
 
 HOUR = 3600
 AGENTS_SHARE = 0.75
@@ -80,7 +77,9 @@ class Allowance:
         return sum(s[0] for s in counted), sum(s[1] for s in counted), sum(s[2] for s in counted)
 
 
-def _least(run_cap: Number | None, hourly_cap: Number | None, spent: Number) -> Number | None:
+def _least[Number: (int, float)](
+    run_cap: Number | None, hourly_cap: Number | None, spent: Number
+) -> Number | None:
     if hourly_cap is None:
         return run_cap
     return hourly_cap - spent if run_cap is None else min(run_cap, hourly_cap - spent)

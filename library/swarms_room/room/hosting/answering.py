@@ -61,7 +61,7 @@ class Answering:
                     pause = _ASK_AGAIN_SECONDS if self.closing else await self._attempt(mention, agent)
             except ChannelRefused:
                 raise
-            except (ChannelError, OSError):
+            except ChannelError, OSError:
                 pause = _ASK_AGAIN_SECONDS
             if pause is None:
                 return
