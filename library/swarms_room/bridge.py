@@ -6,6 +6,7 @@ bound to that thread, a callback), and Ctrl+C there cancels the work.
 """
 
 import asyncio
+import atexit
 import contextvars
 import os
 import queue
@@ -17,6 +18,8 @@ from typing import Any
 
 from .errors import SwarmsRoomError
 
+_EXIT_SECONDS = 2.0
+
 _Jobs = queue.SimpleQueue[Callable[[], object]]
 _caller: contextvars.ContextVar[_Jobs | None] = contextvars.ContextVar("caller", default=None)
 
@@ -25,6 +28,7 @@ class _Background:
     def __init__(self) -> None:
         self.lock = threading.Lock()
         self.thread: threading.Thread | None = None
+        self.last_jobs: set[object] = set()
 
     def loop(self) -> asyncio.AbstractEventLoop:
         with self.lock:
@@ -83,6 +87,20 @@ def run_sync[T](work: Coroutine[Any, Any, T]) -> T:
             ended[0].exception()  # Marks it as seen: the interruption is what the caller is told of.
         raise
     return ended[0].result()
+
+
+def finish_at_exit(job: Callable[[], Coroutine[Any, Any, object]]) -> None:
+    """If this is the background loop, which never closes, have it run `job` once as the process ends."""
+    background = _background
+    if threading.current_thread() is not background.thread or job in background.last_jobs:
+        return
+    background.last_jobs.add(job)
+
+    @atexit.register
+    def finish() -> None:
+        if background is _background:  # A forked child inherits the hook, but not the loop.
+            with suppress(Exception):
+                asyncio.run_coroutine_threadsafe(job(), background.loop()).result(_EXIT_SECONDS)
 
 
 def tell_caller(callback: Callable[[], object]) -> None:

@@ -9,7 +9,7 @@ from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
 from typing import TextIO
-from urllib.parse import urlsplit
+from urllib.parse import unquote
 from urllib.request import url2pathname
 
 from swarms_room import InputError, check_name, new_id
@@ -80,8 +80,8 @@ class Destination:
 
 def _as_path(address: str) -> str:
     if address.startswith("sqlite:///"):
-        return url2pathname(address.removeprefix("sqlite:///"))
-    return url2pathname(urlsplit(address).path) if address.startswith("file://") else address
+        return unquote(address.removeprefix("sqlite:///"))
+    return url2pathname(address, require_scheme=True) if address.startswith("file://") else address
 
 
 async def ask_destination(chat: ChatScreen, title: str, suggested: str) -> Destination | None:

@@ -250,3 +250,9 @@ def test_a_transcript_from_the_first_release_opens_whole():
         {"agent_name": "研究员", "content": "a\r\nb &#13; c"},
         {"agent_name": "Ana", "content": ""},
     ]
+
+
+def test_a_question_mark_in_a_file_uri_is_part_of_the_path(tmp_path):
+    with open_channel(f"file://{tmp_path}/why?.md") as channel:
+        channel.post("Ana", "Because.")
+    assert [file.name for file in tmp_path.glob("*.md")] == ["why?.md"]

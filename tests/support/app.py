@@ -5,6 +5,7 @@ import time
 from contextlib import asynccontextmanager
 
 from textual import events
+from textual._context import visible_screen_stack
 
 from swarms_tui.app import make_app
 
@@ -19,7 +20,12 @@ class Driven:
     @property
     def screen(self):
         """The text on screen."""
-        return "\n".join(strip.text.rstrip() for strip in self.app.screen._compositor.render_strips())
+        return "\n".join(strip.text.rstrip() for strip in self._rows())
+
+    def _rows(self):
+        # Read before its first paint, a dialog would otherwise cache a blank for what lies behind it.
+        visible_screen_stack.set(self.app._background_screens)
+        return self.app.screen._compositor.render_strips()
 
     @property
     def draft(self):
@@ -52,7 +58,7 @@ class Driven:
     def words(self):
         """The text of the dialog, or else of the transcript, with its wrapping undone."""
         region = (self.app.screen.query("#box") or [self.chat.transcript])[0].content_region
-        rows = self.app.screen._compositor.render_strips()[region.y : region.bottom]
+        rows = self._rows()[region.y : region.bottom]
         return " ".join(word for row in rows for word in row.crop(region.x, region.right).text.split())
 
     async def reads(self, *texts):

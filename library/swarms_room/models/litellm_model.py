@@ -11,6 +11,7 @@ from dataclasses import dataclass, field
 from typing import Any
 from urllib.parse import urlsplit
 
+from ..bridge import finish_at_exit
 from ..errors import ModelError
 from ..marks import Mark
 from ..messages import Usage
@@ -195,6 +196,9 @@ async def _responses(litellm: Any, arguments: dict[str, Any]) -> AsyncGenerator[
                 yield chunk
     except Exception as error:
         raise _CallFailed(error) from None
+    finally:
+        # litellm's own exit hook, which runs after this later one, would close them on the wrong loop.
+        finish_at_exit(litellm.close_litellm_async_clients)
 
 
 class _Reply:

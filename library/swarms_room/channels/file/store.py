@@ -178,4 +178,5 @@ def _split_file_uri(uri: str) -> tuple[str, str | None]:
     host, slash, path = address[len("file://") :].partition("/")
     if host.lower() not in ("", "localhost") or not slash:
         raise InputError(f"{uri} is not a path on this machine. Use file:///absolute/folder.")
-    return url2pathname(slash + path), room
+    # The path is given whole, so that a second slash cannot start a host, nor a "?" a query.
+    return url2pathname("///" + path.replace("?", "%3F")), room
