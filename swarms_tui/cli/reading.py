@@ -24,8 +24,10 @@ def readable_room(store: Store, room: str | None, *, waiting: bool = False) -> C
     channel = store.channel(name)
     if not channel.page(limit=1).messages:
         hint = _other_rooms(store, name)
-        if not waiting and isinstance(channel, swarms_room.FileChannel) and not Path(channel.path).exists():
-            raise StoreNotFound(f"There is no file at {channel.path}.{hint}")
+        if isinstance(channel, swarms_room.FileChannel):
+            if not waiting and not Path(channel.path).exists():
+                raise StoreNotFound(f"There is no file at {channel.path}.{hint}")
+            hint = f" Each starts with a line such as '## @Ana'.{hint}"
         note(f"No messages in {store.room_uri(name)}.{hint}")
     return channel
 

@@ -111,7 +111,7 @@ def test_an_answer_that_is_not_a_rooms_or_is_newer_is_refused(plain, headers, bo
 
 def test_a_server_that_is_down_is_unavailable():
     with open_channel(f"http://ana:secret@127.0.0.1:{free_port()}") as channel:
-        with pytest.raises(ChannelUnavailable, match=r"Cannot reach http://ana@127\.0\.0\.1") as raised:
+        with pytest.raises(ChannelUnavailable, match=r"reach http://ana@127\.0\.0\.1:\d+: Conn") as raised:
             channel.post("Ana", "hello")
         assert "secret" not in str(raised.value)
 

@@ -2,8 +2,9 @@ import asyncio
 
 import pytest
 
-from swarms_room import BadReply, PlannerWorkerSwarm
+from swarms_room import Agent, BadReply, PlannerWorkerSwarm
 from tests.structures.stage import DOWN, Stage, hang, speakers, tasks, verdict
+from tests.support.fake_model import Reply, fake_model  # noqa: F401
 
 
 def titles(rows):
@@ -87,3 +88,9 @@ def test_a_plan_that_cannot_be_done_is_a_bad_reply(bad):
     with pytest.raises(BadReply):
         PlannerWorkerSwarm(stage.agents("A")).run("Go.")
     assert len(stage.requests) == 2
+
+
+def test_a_plan_that_was_cut_off_is_said_to_be(fake_model):
+    fake_model.reply = lambda _: Reply('{"tasks": [{"title": "a"}, {"ti', finish_reason="length")
+    with pytest.raises(BadReply, match="cut off: length limit"):
+        PlannerWorkerSwarm([Agent("A", model_name="openai/gpt-4o")]).run("Go.")

@@ -8,6 +8,7 @@ from typing import Any
 from pydantic import BaseModel, ValidationError
 
 from ..errors import BadReply
+from ..marks import Mark
 from .prompt import Brief
 from .turn import AgentTurn, Reply, follow_up
 
@@ -27,17 +28,17 @@ class StructuredAnswer[Shape: BaseModel]:
         wanted = f"Reply with one JSON object that follows this schema:\n{json.dumps(schema)}"
         brief = replace(brief, instruction=f"{brief.instruction}\n\n{wanted}")
         reply = await turn.call(brief, schema=schema)
-        if fault := self._accept(reply.text):
+        if fault := self._accept(reply):
             again = f"That reply cannot be used: {fault}. Reply again, with only the JSON object."
             reply = await turn.call(brief, follow_up(reply.text, again), schema)
-            if fault := self._accept(reply.text):
+            if fault := self._accept(reply):
                 raise BadReply(f"{turn.speaker} twice gave a reply that cannot be used: {fault}.")
         return reply
 
-    def _accept(self, text: str) -> str | None:
-        """Take the first JSON object in `text` that is valid, or say what is wrong."""
+    def _accept(self, reply: Reply) -> str | None:
+        """Take the first JSON object in the reply that is valid, or say what is wrong."""
         faults = []
-        for candidate in _json_objects(text):
+        for candidate in _json_objects(reply.text):
             try:
                 self.value = self._shape.model_validate(candidate)
                 if self._check:
@@ -48,6 +49,8 @@ class StructuredAnswer[Shape: BaseModel]:
                 faults.append(f"{'.'.join(map(str, first['loc'])) or 'the object'}: {first['msg']}")
             except ValueError as error:
                 faults.append(str(error).rstrip("."))
+        if cut := next((mark for mark in reply.marks if mark is not Mark.SCRIPTED), None):
+            return f"it was {cut}"
         return faults[0] if faults else "it holds no JSON object"
 
 

@@ -1,6 +1,8 @@
 """From what httpx reports to our exception tree."""
 
+import re
 import ssl
+from urllib.parse import urljoin
 
 import httpx
 import msgspec
@@ -59,7 +61,7 @@ def status_error(response: httpx.Response) -> StatusError:
 
 
 def link_error(error: httpx.RequestError, url: str) -> ChannelError:
-    place = without_secrets(url)
+    place = without_secrets(urljoin(url, "/")).removesuffix("/")
     cause: BaseException | None = error
     while cause:
         if isinstance(cause, ssl.SSLCertVerificationError):
@@ -71,6 +73,7 @@ def link_error(error: httpx.RequestError, url: str) -> ChannelError:
     if isinstance(error, httpx.LocalProtocolError):  # Its text quotes the header, which may be the token.
         return ChannelRefused(f"A header for {place} holds a character that HTTP does not allow.")
     reason = "it did not answer in time" if isinstance(error, httpx.TimeoutException) else str(error)
+    reason = re.sub(r"^\[\w+ -?\d+\] ", "", reason)  # "[Errno 111] "
     return ChannelUnavailable(f"Cannot reach {place}: {printable_line(reason) or 'the link was cut'}")
 
 

@@ -17,7 +17,7 @@ class Role:
     duty: str
 
     def model_option(self, key: str) -> Option:
-        return Option(key, f"Model for {self.name}", "", hint="Blank for the first agent's model.")
+        return Option(key, f"{self.name} model", "", hint="Blank for the first agent's model.")
 
     async def cast(
         self,
