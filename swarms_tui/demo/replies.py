@@ -85,6 +85,17 @@ _PRICE = {
     "Coder": ["Paying once is also the least code: no renewals, and no licence check that needs a signal."],
 }
 
+_VOTE = {
+    "Writer": ["Once"],
+    "Editor": ["Once"],
+    "Critic": ["Yearly"],
+    "Coder": ["Once"],
+    "Consensus-Agent": [
+        "**Charge once**, by three votes to one.\n\n| Plan | For | Because |\n|---|--:|---|\n"
+        "| Once | 3 | No licence check that needs a signal |\n| Yearly | 1 | It pays for upkeep |"
+    ],
+}
+
 _NOTES = {
     "Writer": [
         "A shorter go:\n\n### Slackwater 1.0\n\n- A year of tides, offline\n- 3,000 stations\n"
@@ -119,6 +130,7 @@ _ANYTHING_ELSE = {
 }
 
 _TOPICS = {
+    r"\bonce,? or yearly": _VOTE,
     r"\b(pric|charg|pay|subscri)": _PRICE,
     r"\b(release notes|notes|changelog)": _NOTES,
     r"\b(clock|bug|tests?\b|fix|timezone)": _CLOCKS,

@@ -22,7 +22,14 @@ SCENES = {
     "room": Scene((["f3"], "model calls", ["enter"], "broadcast finished")),
     "launcher": Scene((["f4", *["down"] * 11], "Edges", "cost unknown")),
     "vote": Scene(
-        ({"/run MajorityVoting\n"}, "model calls", ["enter"], "Voting finished"), (200, 60), "paper"
+        (
+            {"/run MajorityVoting Do we charge once, or yearly?\n"},
+            "model calls",
+            ["enter"],
+            "Voting finished",
+        ),
+        (200, 60),
+        "paper",
     ),
     "search": Scene((["ctrl+f", *"tide", "tab"], "4 hits", "# incident ·"), (100, 30), theme="fjord"),
     "narrow": Scene((["alt+a"], "# incident  demo", {"@"}, "@Critic"), (80, 24), "ember"),

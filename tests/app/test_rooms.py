@@ -1,6 +1,7 @@
 import asyncio
 
 from swarms_room import FileChannel, Message, SqliteChannel, open_channel
+from tests.app.rooms import fill
 from tests.support.app import opened
 
 
@@ -116,3 +117,18 @@ async def test_markup_and_controls_in_names_and_bodies_are_text(db):
             await app.press(*keys)
             await app.sees("[/")
             assert not set(app.screen) & set("\x1b\x07\x9b\u202e")
+
+
+async def test_a_long_room_with_a_huge_message_mounts_no_more_widgets_and_its_top_is_reached(tmp_path):
+    huge = "".join(f"Paragraph {n} of a long report.\n\n" for n in range(10_000)) + "The end."
+    fill(tmp_path / "short.db", ("Bo", "The end."))
+    fill(tmp_path / "long.db", *[("Bo", f"Post {n}.") for n in range(4999)], ("Bo", huge))
+    async with opened(tmp_path / "short.db") as app:
+        await app.sees("The end.")
+        few = len(app.chat.query("*"))
+    async with opened(tmp_path / "long.db") as app:
+        await app.sees("The end.")
+        await app.type("still typing")
+        await app.press("ctrl+home")
+        await app.sees("Post 0.", "still typing")
+        assert len(app.chat.query("*")) == few

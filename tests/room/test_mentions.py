@@ -101,3 +101,14 @@ async def test_a_chain_of_mentions_shares_one_cap(members):
     ana = members(open_store("memory://capped-chain"), "Ana", crew=team)
     ended = await ana.room.answer(Message("Bo", "@all", "m1", kind="person")).wait()
     assert (ended.outcome, len(model.requests)) == ("capped", 5)
+
+
+async def test_a_pause_in_one_room_leaves_another_going(join, store_for, members):
+    model = Puppet(lambda request: {"A": "@B thanks", "B": "@A thanks", "C": "here"}[request.agent_name])
+    shared = crew(model, "A", "B", "C", hops=2)
+    ana, elsewhere = join("Ana", crew=shared), members(store_for("Ana"), "Ana", room="other", crew=shared)
+    ana.room.post("@A start")
+    await until(lambda: ana.notices)
+    elsewhere.room.post("@C are you there?")
+    await until(lambda: ("C", "here") in elsewhere.seen)
+    assert elsewhere.notices == []
