@@ -39,3 +39,10 @@ def test_an_agent_and_a_sqlite_room_load_nothing_heavy():
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout
     heavy = {"litellm", "textual", "rich", "pydantic", "httpx", "aiohttp", "psycopg", "mcp", "yaml"}
     assert heavy & set(loaded.split()) == set()
+
+
+def test_without_its_driver_postgres_can_be_imported_and_names_the_extra_when_opened():
+    code = "import sys; sys.modules['psycopg'] = None; from swarms_room import *; PostgresChannel('')"
+    failure = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=False).stderr
+    assert "in __init__" in failure
+    assert "ChannelError: PostgreSQL needs the postgres extra" in failure

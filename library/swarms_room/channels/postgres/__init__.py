@@ -1,15 +1,6 @@
-"""Rooms in PostgreSQL, shared by any number of machines."""
+"""Rooms in PostgreSQL, shared by any number of machines. The driver is needed once one is opened."""
 
-from ...errors import ChannelError
-
-try:
-    import psycopg  # noqa: F401
-except ImportError:
-    raise ChannelError(
-        'PostgreSQL needs the postgres extra. In a clone of swarms-tui, run: pip install ".[postgres]"'
-    ) from None
-
-from .channel import PostgresChannel
-from .store import PostgresStore
+lazy from .channel import PostgresChannel
+lazy from .store import PostgresStore
 
 __all__ = ["PostgresChannel", "PostgresStore"]

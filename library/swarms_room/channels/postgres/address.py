@@ -3,11 +3,16 @@
 import re
 from urllib.parse import quote, urlencode
 
-import psycopg
-from psycopg.conninfo import conninfo_to_dict
-
-from ...errors import InputError
+from ...errors import ChannelError, InputError
 from ..registry import split_fragment
+
+try:
+    import psycopg
+    from psycopg.conninfo import conninfo_to_dict
+except ImportError:
+    raise ChannelError(
+        'PostgreSQL needs the postgres extra. In a clone of swarms-tui, run: pip install ".[postgres]"'
+    ) from None
 
 _SECRET_OPTION = re.compile("password|secret|_key$")
 

@@ -13,12 +13,12 @@ from ...waking import Unwatch, Wake
 from ..base import StoredChannel
 from ..paging import START, Page
 from ..store import DEFAULT_ROOM
-from .address import Address
-from .appending import append_rows
-from .changes import STORED, Changes
-from .database import Database
 from .rows import COLUMNS, NewRow, to_message
-from .search import search
+lazy from .address import Address
+lazy from .appending import append_rows
+lazy from .changes import STORED, Changes
+lazy from .database import Database
+lazy from .search import search
 
 _CURSOR = re.compile("([0-9]{1,18})-([0-9a-f]{8})")
 _LAST_PLACE = 2**62
@@ -32,7 +32,10 @@ class PostgresChannel(StoredChannel):
 
     def __init__(self, uri: str, name: str | None = None, *, _shared: Changes | None = None) -> None:
         self._in_store = _shared is not None
-        self._changes = _shared or Changes(Database(Address(uri)))
+        if _shared is None:
+            address = Address(uri)  # First, as it reports a missing driver.
+            _shared = Changes(Database(address))
+        self._changes = _shared
         self._database = self._changes.database
         self.uri = self._database.address.uri
         self.name = (self._database.address.room or DEFAULT_ROOM) if name is None else name
