@@ -33,7 +33,11 @@ def lost(room: str, acknowledged: Collection[str], messages: Sequence[Message]) 
 
 
 def doubled(room: str, messages: Sequence[Message]) -> Finding:
-    faults = _repeated(message.content.partition(" with")[0] for message in messages)
+    """Each post has a text of its own, but for a host's notices, which differ by what they answer."""
+    faults = _repeated(
+        f"{m.content} ({m.reply_to})" if m.agent_name == "swarms-tui" else m.content.partition(" with")[0]
+        for m in messages
+    )
     return Finding(f"{room}: no post is doubled", f"{len(messages):,} stored", faults)
 
 
