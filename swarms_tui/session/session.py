@@ -4,7 +4,6 @@ import asyncio
 from collections.abc import Callable, Coroutine
 from contextlib import suppress
 from functools import partial
-from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -22,6 +21,7 @@ from swarms_room import (
     Store,
     SwarmsRoomError,
     check_name,
+    skeleton,
 )
 
 from ..addresses import open_address, remember_token
@@ -34,8 +34,6 @@ from .shelf import Shelf, mentions_me
 from .troupe import Troupe
 from .updates import Alert, Heard, SettingsChanged, ShelfChanged, Update
 from .visit import Visit
-
-_LOADED_TO_SEND = ("portalocker", "disarm")
 
 
 class Session:
@@ -69,13 +67,12 @@ class Session:
         self._tell = tell
         self.memory = await Memory.open(lambda text: tell(Notice(text, "warning")))
 
-    def warm_up(self) -> None:
-        """While the person types, load what sending will need."""
+    def warm_up(self, draft: str) -> None:
+        """While the person types, load what an agent's answer will need."""
         self.troupe.warm_up()
-        if not self._warm:
+        if "@" in draft and not self._warm:
             self._warm = True
-            for module in _LOADED_TO_SEND:
-                asyncio.get_running_loop().run_in_executor(None, import_module, module)
+            asyncio.get_running_loop().run_in_executor(None, skeleton, self.me)
 
     def configure(self, config: Config) -> None:
         self.troupe.configure(config)

@@ -6,11 +6,9 @@ transaction, so none is seen between being made and being locked.
 """
 
 import json
+import sqlite3
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import IO
-
-lazy import portalocker
 
 from swarms_room import Message, new_id
 
@@ -28,7 +26,7 @@ class Outbox:
         self._database = database
         self._owner = new_id()
         self._folder = database.path.with_suffix(".owners") if database.path else None
-        self._lock: IO[bytes] | None = None
+        self._lock: sqlite3.Connection | None = None
 
     async def add(self, room_uri: str, message: Message) -> Message:
         """Keep a post until `remove`. Returns it with an id, so that sending it again never doubles it."""
@@ -82,14 +80,15 @@ class Outbox:
         return living
 
 
-def _try_lock(path: Path) -> IO[bytes] | None:
-    file = path.open("ab")
+def _try_lock(path: Path) -> sqlite3.Connection | None:
+    """By way of SQLite, which is loaded already and locks alike on every system."""
+    lock = sqlite3.connect(path, timeout=0, isolation_level=None, check_same_thread=False)
     try:
-        portalocker.lock(file, portalocker.LOCK_EX | portalocker.LOCK_NB)
-    except portalocker.AlreadyLocked:
-        file.close()
+        lock.execute("PRAGMA journal_mode=OFF")
+        lock.execute("BEGIN EXCLUSIVE")
+    except sqlite3.Error as error:
+        lock.close()
+        if error.sqlite_errorcode != sqlite3.SQLITE_BUSY:
+            raise
         return None
-    except portalocker.LockException as error:
-        file.close()
-        raise OSError(None, f"its folder does not allow locks ({error})") from None
-    return file
+    return lock
