@@ -51,7 +51,6 @@ lazy from .events import Posted as Posted
 lazy from .events import Remark as Remark
 lazy from .events import RunEnded as RunEnded
 lazy from .events import RunStarted as RunStarted
-lazy from .events import Spend as Spend
 lazy from .events import Spent as Spent
 lazy from .events import TextAdded as TextAdded
 lazy from .events import ToolUsed as ToolUsed
@@ -75,6 +74,7 @@ lazy from .mentioning import unknown_mentions as unknown_mentions
 lazy from .messages import MAX_CONTENT_CHARS as MAX_CONTENT_CHARS
 lazy from .messages import Message as Message
 lazy from .messages import Row as Row
+lazy from .messages import Spend as Spend
 lazy from .messages import Usage as Usage
 lazy from .messages import check_message as check_message
 lazy from .messages import check_name as check_name

@@ -11,10 +11,10 @@ from .images import Image, load_images
 from .messages import Message, check_message
 from .output import OutputType, check_output_type
 from .profile import Profile
-from .run import Run, task_message
 from .text import printable
 from .turns.history import History
-from .turns.prompt import Brief
+lazy from .run import Run, task_message
+lazy from .turns.prompt import Brief
 
 OnText = Callable[[str], object]
 

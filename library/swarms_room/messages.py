@@ -39,6 +39,23 @@ class Usage:
 
 
 @dataclass(frozen=True, slots=True)
+class Spend:
+    """A running total. `cost` covers the calls whose price is known."""
+
+    calls: int = 0
+    tokens: int = 0
+    cost: float = 0.0
+    unpriced_calls: int = 0
+
+    def __str__(self) -> str:
+        if not self.unpriced_calls:
+            cost = f"${self.cost:.4f}"
+        else:
+            cost = f"${self.cost:.4f} + unknown" if self.cost else "cost unknown"
+        return f"{self.calls} call{'s' * (self.calls != 1)} · {self.tokens:,} tokens · {cost}"
+
+
+@dataclass(frozen=True, slots=True)
 class Message:
     """One post. All but the first two fields may be unknown, as in a row that another program wrote."""
 

@@ -20,14 +20,13 @@ from .events import (
     Posted,
     RunEnded,
     RunStarted,
-    Spend,
     TurnEnded,
     TurnFailed,
     TurnStarted,
 )
 from .lookalikes import PEOPLE_LOOKBACK, check_not_people
 from .marks import Mark
-from .messages import Message, check_message, new_id
+from .messages import Message, Spend, check_message, new_id
 from .models.base import Model
 from .output import format_rows
 from .profile import Profile

@@ -8,7 +8,7 @@ from pathlib import Path
 from swarms_room import InputError, Model, check_name, printable
 
 lazy from ..addresses import env_token_for, open_address
-lazy from ..config import ConfigError, config_location, load_config
+lazy from ..config import Config, ConfigError, config_location, load_config
 lazy from ..identity import my_name
 lazy from ..keys import Keymap
 lazy from ..session.opening import Opening
@@ -17,6 +17,7 @@ lazy from .application import SwarmsApp
 lazy from .hangup import outliving_the_terminal
 
 _KITTY_SWITCH = "TEXTUAL_DISABLE_KITTY_KEY"
+_PLUGIN_SWITCH = "PYDANTIC_DISABLE_PLUGINS"
 
 
 def run_app(
@@ -52,7 +53,7 @@ def make_app(
     # Imports make much that lives for ever. Not collecting it is a tenth of the launch.
     gc.disable()
     try:
-        config = load_config(config_path)
+        config = _config_without_plugins(config_path)
         try:
             keymap = Keymap(config.keys)
         except InputError as error:
@@ -70,6 +71,17 @@ def make_app(
     finally:
         gc.freeze()
         gc.enable()
+
+
+def _config_without_plugins(path: Path | None) -> Config:
+    """pydantic would search every installed package for plug-ins, which a config has no use for."""
+    if _PLUGIN_SWITCH in os.environ:
+        return load_config(path)
+    os.environ[_PLUGIN_SWITCH] = "1"
+    try:
+        return load_config(path)
+    finally:
+        del os.environ[_PLUGIN_SWITCH]
 
 
 def kitty_keys_off(setting: bool | None, environment: Mapping[str, str]) -> bool:

@@ -289,7 +289,7 @@ class ChatScreen(Screen[None]):
     def _on_typed(self) -> None:
         text = self.composer.text
         if text:
-            self.session.warm_up(text)
+            self.call_after_refresh(self.session.warm_up, text)
         if self.feed and text != self.session.memory.drafts.get(self.feed.visit.room.uri, ""):
             self.keep_draft()
             if self.feed.visit.shelf.ready:

@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import Awaitable, Callable
 
-from swarms_room import (
+lazy from swarms_room import (
     START,
     Arrived,
     Company,

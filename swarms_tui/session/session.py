@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from swarms_room import (
+lazy from swarms_room import (
     Arrived,
     Message,
     Model,
@@ -16,6 +16,7 @@ from swarms_room import (
     Plan,
     Returned,
     Room,
+    Run,
     RunEnded,
     RunNews,
     Store,
@@ -29,11 +30,11 @@ from ..config import Config
 from ..machine_live import MachineLive
 from ..state import PastRun, Waiting
 from .memory import Memory
-from .progress import Progress
 from .shelf import Shelf, mentions_me
 from .troupe import Troupe
 from .updates import Alert, Heard, SettingsChanged, ShelfChanged, Update
 from .visit import Visit
+lazy from .progress import Progress
 
 
 class Session:
@@ -72,7 +73,8 @@ class Session:
         self.troupe.warm_up()
         if "@" in draft and not self._warm:
             self._warm = True
-            asyncio.get_running_loop().run_in_executor(None, skeleton, self.me)
+            # Both are lazy imports, which a first use loads.
+            asyncio.get_running_loop().run_in_executor(None, lambda: (Run, skeleton(self.me)))
 
     def configure(self, config: Config) -> None:
         self.troupe.configure(config)

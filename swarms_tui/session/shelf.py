@@ -6,7 +6,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 
-from swarms_room import (
+lazy from swarms_room import (
     START,
     Backoff,
     Message,

@@ -2,7 +2,7 @@
 
 from collections.abc import Awaitable, Callable, Container, Sequence
 
-from swarms_room import Crew, HelperModel, Model, Notice, Profile, mentions, unknown_mentions
+lazy from swarms_room import Crew, HelperModel, Model, Notice, Profile, mentions, unknown_mentions
 
 from ..agents import agent_configs, build_agent, caps, missing_model
 from ..config import Config

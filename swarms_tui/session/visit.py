@@ -3,10 +3,12 @@
 from collections import deque
 from collections.abc import Collection
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
-from swarms_room import CommsChannel, Message, Page, Room
+lazy from swarms_room import CommsChannel, Message, Page, Room
 
-from .progress import Progress
+if TYPE_CHECKING:  # `dataclass` would load a lazy name.
+    from .progress import Progress
 from .shelf import Shelf
 
 _PAGE = 60

@@ -6,11 +6,11 @@ from textual.message import Message
 from textual.widget import Widget
 
 from ..keys import COMMANDS, Keymap
-from ..session.progress import BUSY
 from ..session.session import Session
 from ..session.visit import Visit
 from .ink import Ink, spread
 from .transcript import Transcript
+lazy from ..session.progress import BUSY
 
 
 class Bar(Widget):

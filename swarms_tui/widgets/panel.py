@@ -8,10 +8,10 @@ from textual.app import ComposeResult
 from textual.containers import VerticalScroll
 from textual.widgets import Static
 
-from ..session.progress import AgentState, Progress
 from ..session.session import Session
 from ..session.visit import Visit
 from .ink import AGENT_MARK, Ink, spread
+lazy from ..session.progress import AgentState, Progress
 
 _MOST_LISTED = 30
 _STATES: dict[AgentState, tuple[str, str]] = {

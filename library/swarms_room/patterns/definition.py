@@ -9,11 +9,11 @@ from typing import Any
 from ..errors import InputError, unknown_name
 from ..messages import Message, check_message
 from ..profile import Profile
-from ..run import Run
+lazy from ..run import Run
 
 MOST_AGENTS = 1000
 
-Routine = Callable[..., Awaitable[Any]]
+type Routine = Callable[..., Awaitable[Any]]
 """`async def routine(run, agents, task, **options)`. With `many_tasks` it gets a list of tasks."""
 
 _TRUTHS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}

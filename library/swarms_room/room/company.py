@@ -5,7 +5,10 @@ import math
 import time
 from collections.abc import Iterator
 
-from ..events import (
+from ..live.base import Signal
+from .beacon import Beacon
+from .news import Company, Notice, OthersRun
+lazy from ..events import (
     Event,
     Posted,
     RunEnded,
@@ -15,9 +18,6 @@ from ..events import (
     TurnRestarted,
     TurnStarted,
 )
-from ..live.base import Signal
-from .beacon import Beacon
-from .news import Company, Notice, OthersRun
 
 RUN_TTL = 6.0
 """How long after a runner's death the room learns of it."""

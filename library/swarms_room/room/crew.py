@@ -3,17 +3,20 @@
 from collections import deque
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING
 
 from ..errors import ModelError
-from ..mentioning import mentions
 from ..messages import Message
 from ..models.base import Model
 from ..profile import Profile
-from ..run import Run
-from ..turns.acting import Approve
 from ..turns.budget import DEFAULT_CAPS, DEFAULT_HOPS, Caps
-from .claims import Claim, claimed
 from .link import Link
+lazy from ..mentioning import mentions
+lazy from ..run import Run
+lazy from .claims import Claim, claimed
+
+if TYPE_CHECKING:  # `dataclass` would load a lazy name.
+    from ..turns.acting import Approve
 
 
 @dataclass

@@ -1,12 +1,14 @@
 """What a joined room tells its member."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from ..channels.paging import Page
-from ..events import Event
 from ..live.base import Signal
 from ..messages import Message
+
+if TYPE_CHECKING:  # `dataclass` would load a lazy name.
+    from ..events import Event
 
 
 @dataclass(frozen=True, slots=True)

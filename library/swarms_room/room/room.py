@@ -9,28 +9,28 @@ from ..channels.base import CommsChannel
 from ..channels.paging import Page
 from ..channels.store import Store
 from ..errors import InputError
-from ..events import Event, Outcome, RunEnded
 from ..live.base import Signal
-from ..lookalikes import PEOPLE_LOOKBACK, check_not_people
-from ..mentioning import mentions, unknown_mentions
 from ..messages import Message, check_message, check_name, new_id
 from ..models.base import Model
-from ..patterns.definition import Plan
 from ..profile import Profile
-from ..run import Run
 from ..turns.budget import Caps
-from ..turns.prompt import Prompt
 from .beacon import Beacon
-from .claims import Claim
 from .company import Onlooker, RunBroadcast
 from .crew import Crew, answer_mentions
 from .follower import Follower
-from .foresight import estimate, preview
 from .link import Link, RunChannel
 from .news import Arrived, Company, LinkChanged, News, Notice, Returned, RunNews, Sent
 from .notes import append_noted, with_notes
 from .outbox import Keeper, Outbox, describe
-from .runs import RoomRun
+lazy from ..events import Event, Outcome, RunEnded
+lazy from ..lookalikes import PEOPLE_LOOKBACK, check_not_people
+lazy from ..mentioning import mentions, unknown_mentions
+lazy from ..patterns.definition import Plan
+lazy from ..run import Run
+lazy from ..turns.prompt import Prompt
+lazy from .claims import Claim
+lazy from .foresight import estimate, preview
+lazy from .runs import RoomRun
 
 _HERE_TTL = 45.0
 _TYPING_TTL = 5.0

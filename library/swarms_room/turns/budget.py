@@ -6,8 +6,7 @@ from contextlib import asynccontextmanager
 from dataclasses import dataclass
 
 from ..errors import CapReached, InputError
-from ..events import Spend
-from ..messages import Usage
+from ..messages import Spend, Usage
 
 
 @dataclass(frozen=True, slots=True)

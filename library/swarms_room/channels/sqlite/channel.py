@@ -16,7 +16,7 @@ from . import once
 from .handle import Handle
 from .pool import Connection
 from .rows import CONTENT, NAME, NewRow, RoomView, Stored, select
-from .search import search
+lazy from .search import search
 
 ROOM_NAMES = """WITH RECURSIVE rooms (name) AS (
     SELECT min(channel) FROM messages

@@ -8,6 +8,7 @@ import stat
 import threading
 from pathlib import Path
 from typing import Literal
+from urllib.parse import quote
 
 from ...errors import ChannelError, ChannelRefused, StoreNotFound
 from . import schema
@@ -136,7 +137,8 @@ class Pool:
         # With no log to read, SQLite would make one, and a reader who cannot write cannot remove it again.
         frozen = not writable and not log.exists()
         options = "immutable=1" if frozen else "mode=rwc" if role == "write" else "mode=rw"
-        connection = connect(f"{real.as_uri()}?{options}")
+        # Not `as_uri`, which imports an HTTP client.
+        connection = connect(f"file:{quote(os.fsencode(real.as_posix()))}?{options}")
         connection.role = role
         connection.era = None if frozen else self._era
         self._file = self._file or _identity(self._name)

@@ -19,8 +19,8 @@ from .handle import Handle
 from .pool import Connection
 from .rows import CONTENT, NAME, checksum, timestamp
 from .schema import Layout
-from .search import search
-from .search_index import Upkeep
+lazy from .search import search
+lazy from .search_index import Upkeep
 
 _URI = re.compile("sqlite://([^/]*)/?(.*)", re.IGNORECASE | re.DOTALL)
 

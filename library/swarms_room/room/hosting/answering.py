@@ -7,8 +7,8 @@ from collections.abc import Callable
 from contextlib import suppress
 
 from ...errors import ChannelError, ChannelRefused
-from ...events import Event, Spend, Spent
-from ...messages import Message, new_id
+from ...events import Event, Spent
+from ...messages import Message, Spend, new_id
 from ...profile import Profile
 from ..claims import Claim, claimed
 from ..news import Notice
