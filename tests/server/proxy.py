@@ -40,7 +40,8 @@ class Proxy:
                 threading.Thread(target=self._relay, args=(client,), daemon=True).start()
 
     def _relay(self, client):
-        with contextlib.suppress(OSError), client:
+        with contextlib.suppress(OSError), contextlib.ExitStack() as ending:
+            ending.callback(_hang_up, client)  # A plain close is not sent while another thread reads.
             if self.refuse:
                 return
             with socket.create_connection(("127.0.0.1", self.target)) as server:
@@ -58,7 +59,6 @@ class Proxy:
                     if not self.stall and not (self.hold_streams and "/events" in asked[-1]):
                         client.sendall(held)
                         held = b""
-                _hang_up(client)
 
     def _relay_requests(self, client, server, asked):
         with contextlib.suppress(OSError):
