@@ -15,7 +15,7 @@ from tests.support.fake_model import Failure, Hold, Reply
 from tests.support.services import eventually
 
 PRELUDE = """
-import asyncio, os, sys
+import asyncio, os, sys, time
 from swarms_room import Endpoint, HelperModel, LiteLLMModel, ModelUnavailable, Request
 request = Request(Endpoint("gpt-5.4"), [{"role": "user", "content": "Hello"}])
 """
@@ -63,7 +63,8 @@ model = HelperModel()
 asyncio.run(model.complete(request))
 try:
     print(model.pid, flush=True)
-    input()
+    while True:  # A signal that comes just before one long wait would not be seen until it ended.
+        time.sleep(0.05)
 except KeyboardInterrupt:
     print(asyncio.run(model.complete(request)).text, model.pid, "litellm" in sys.modules, flush=True)
     input()
