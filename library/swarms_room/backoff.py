@@ -1,5 +1,6 @@
 """How long to wait before trying again."""
 
+import math
 import random
 lazy import email.utils
 lazy import time
@@ -24,7 +25,8 @@ def parse_retry_after(header: str | None) -> float | None:
     if not header:
         return None
     try:
-        return max(0.0, float(header))
-    except ValueError:
         date = email.utils.parsedate_tz(header)
-        return max(0.0, email.utils.mktime_tz(date) - time.time()) if date else None
+        seconds = email.utils.mktime_tz(date) - time.time() if date else float(header)
+    except ValueError, OverflowError:
+        return None
+    return max(0.0, seconds) if math.isfinite(seconds) else None

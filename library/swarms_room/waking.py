@@ -48,6 +48,14 @@ class Watchers:
             self._stop.set()
 
 
+def unwatch_all(*watches: Unwatch) -> Unwatch:
+    def unwatch() -> None:
+        for stop in watches:
+            stop()
+
+    return unwatch
+
+
 def wake_every(seconds: float, wake: Wake) -> Unwatch:
     """Watch a medium that cannot announce changes."""
 

@@ -18,11 +18,11 @@ lazy from swarms_room.server import Limits, RoomServer
 from ..addresses import TOKEN_VARIABLE
 from ..identity import my_name
 from .exits import note
-from .options import ADDRESS, config_option, name_option
+from .options import ADDRESS, Amount, config_option, name_option
 from .serving import DEFAULT_PORT, check_public_url, join_command, open_served
 
 _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
-_POSITIVE = click.FloatRange(0, 1e9, min_open=True)
+_POSITIVE = Amount(0, 1e9, min_open=True)
 _OPEN_FILES_IF_UNLIMITED = 10_240  # macOS reports no limit, yet may refuse more than this.
 _LOOPBACK = ("127.0.0.1", "::1", "localhost")
 

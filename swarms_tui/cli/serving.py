@@ -35,10 +35,9 @@ def open_served(uri: str | None, config_path: Path | None, *, create: bool) -> I
         yield store, Tokens(holder)
 
 
-def check_public_url(url: str | None) -> str | None:
+def check_public_url(url: str | None) -> None:
     if url is not None and not server_origin(url):
         raise InputError("--url must start with http:// or https://")
-    return url
 
 
 def join_command(secret: str, url: str) -> str:

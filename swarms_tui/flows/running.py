@@ -2,7 +2,15 @@
 
 from contextlib import suppress
 
-from swarms_room import Pattern, ScriptedModel, SwarmsRoomError, all_patterns, get_pattern, printable
+from swarms_room import (
+    InputError,
+    Pattern,
+    ScriptedModel,
+    SwarmsRoomError,
+    all_patterns,
+    get_pattern,
+    printable,
+)
 
 from ..config import save_cast
 from ..screens.chat import ChatScreen
@@ -44,6 +52,10 @@ async def confirm_and_start(
     session.troupe.warm_up()
 
     def keep_cast(name: str, agents: list[str]) -> None:
+        if not agents:
+            raise InputError("The cast is empty.")
+        if "," in name or name.casefold() in map(str.casefold, session.troupe.agents):
+            raise InputError("A cast cannot have an agent's name, nor a comma in its own.")
         session.configure(save_cast(session.config_path, name, agents))
 
     while (answer := await chat.ask(Launcher(launch, patterns, visit.room.estimate, keep_cast))) == "setup":

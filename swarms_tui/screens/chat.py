@@ -166,7 +166,7 @@ class ChatScreen(Screen[None]):
         elif not troupe.has_model:
             agents = f"Your agents need a model: press {label('agents.setup')}."
         else:
-            name = next(name for name in troupe.agents if name not in troupe.missing)
+            name = next((agent.agent_name for agent in troupe.crew.agents), next(iter(troupe.agents)))
             agents = (
                 f"Ask an agent with @{name}, or type a task and\n"
                 f"press {label('run.one_to_one')} for two agents, {label('run.broadcast')} for all."

@@ -94,16 +94,15 @@ class Session:
             me = self.memory.values.get(f"name:{store.uri}", self.me)
             shelf = self.shelves[store.uri] = Shelf(store, me, self.memory, self._on_shelf)
             self._on_first_answer[shelf] = partial(self._keep_store, shelf, token)
-            self._tell(ShelfChanged(shelf))
+            self._tell(ShelfChanged())
         return self.shelves[store.uri]
 
-    def reopen(self, uri: str) -> Shelf | None:
+    def reopen(self, uri: str) -> None:
         """List a store that was open before, if its address still opens."""
         try:
-            return self.add_store(open_address(uri, config_path=self.config_path))
+            self.add_store(open_address(uri, config_path=self.config_path))
         except SwarmsRoomError as error:
             self._tell(Notice(f"{uri}: {error}", "warning"))
-            return None
 
     async def remove_store(self, shelf: Shelf, *, forget: bool = True) -> None:
         del self.shelves[shelf.store.uri]
@@ -114,7 +113,7 @@ class Session:
             await visit.room.close()
         if forget:
             self.memory.remember_store(shelf.store.uri, remembered=False)
-        self._tell(ShelfChanged(shelf))
+        self._tell(ShelfChanged())
         await shelf.close()
 
     def usual_room(self, shelf: Shelf) -> str | None:
@@ -251,7 +250,7 @@ class Session:
             if not (self.current and self.current.room.uri == shelf.store.room_uri(name)):
                 self._tell(Alert(f"You were mentioned in {shelf.title(name)}.", elsewhere=True))
         self._mentioned = {entry for entry in self._mentioned if entry[0] is not shelf} | mentioned
-        self._tell(ShelfChanged(shelf))
+        self._tell(ShelfChanged())
 
     def _on_news(self, uri: str, news: News) -> None:
         if (visit := self.visits.get(uri)) is None:

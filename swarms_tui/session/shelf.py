@@ -172,4 +172,4 @@ class Shelf:
 
 def mentions_me(message: Message, me: str) -> bool:
     """`@all` is for the agents, and does not count."""
-    return f"@{me}".casefold() in message.content.casefold() and bool(mentions(message.content, [me]))
+    return f"@{me}".casefold() in message.content.casefold() and me in mentions(message.content, [me, "all"])

@@ -4,7 +4,6 @@ from dataclasses import dataclass
 
 from swarms_room import News, Notice
 
-from .shelf import Shelf
 from .visit import Visit
 
 
@@ -18,7 +17,7 @@ class Heard:
 
 @dataclass(frozen=True, slots=True)
 class ShelfChanged:
-    shelf: Shelf
+    """A store came or went, or its rooms changed."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,6 +1,9 @@
 import asyncio
 
+import pytest
+
 from swarms_room import FileChannel, Message, SqliteChannel, open_channel
+from swarms_tui.session.shelf import mentions_me
 from tests.app.rooms import fill
 from tests.support.app import opened
 
@@ -132,3 +135,10 @@ async def test_a_long_room_with_a_huge_message_mounts_no_more_widgets_and_its_to
         await app.press("ctrl+home")
         await app.sees("Post 0.", "still typing")
         assert len(app.chat.query("*")) == few
+
+
+@pytest.mark.parametrize(
+    ("text", "counts"), [("@all ask @Anabel", False), ("@all mail bo@ana.org", False), ("@all @ana", True)]
+)
+def test_at_all_is_no_mention_of_a_person(text, counts):
+    assert mentions_me(Message("Bo", text), "Ana") is counts

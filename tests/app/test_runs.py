@@ -59,6 +59,15 @@ async def test_the_form_is_checked_as_it_is_typed_and_the_cast_is_remembered(db)
         assert app.session.config.casts == {"duo": ["Critic", "Writer"]}
 
 
+async def test_a_cast_is_not_saved_under_an_agents_name(db):
+    async with opened(db, model=ScriptedModel(delay=0)) as app:
+        await app.press("f2")
+        await app.sees("Run one_to_one")
+        await app.press("ctrl+s", *"writer", "enter")
+        await app.reads("cannot have an agent's name")
+        assert app.session.config.casts == {}
+
+
 async def test_a_task_typed_into_a_cancelled_launcher_is_kept(db):
     with SqliteChannel(db) as channel:
         channel.clear()

@@ -65,10 +65,10 @@ def test_rooms_are_the_threads_that_we_posted_in_and_a_reply_changes_the_version
 
 def test_an_address_can_start_a_thread_and_change_its_recipients(medium, rig, ann):
     bo = rig.new_user("bo+rooms")
-    store = medium.open(f"?to={ann},{bo}&subject=Q3+launch%20plan")
+    store = medium.open(f"?to={ann},{bo}&subject=C%2B%2B+launch%20plan")
     store.channel(store.room).post("Script", "first")
     assert store.uri == f"{medium.scheme}://work"
-    assert [room.title for room in store.rooms()] == ["Q3 launch plan"]
+    assert [room.title for room in store.rooms()] == ["C++ launch plan"]
     narrowed = medium.open(f"?to={ann}" + store.room_uri(store.room).removeprefix(store.uri))
     narrowed.channel(narrowed.room).post("Script", "second")
     medium.open().channel(store.room).post("Script", "third")

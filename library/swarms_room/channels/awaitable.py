@@ -46,6 +46,6 @@ class AwaitableChannel:
             except ChannelUnavailable as error:
                 pause = backoff.next(error.retry_after)
                 if time.monotonic() + pause > deadline:
-                    self._given_up = True
+                    self._given_up |= patient
                     raise
                 await asyncio.sleep(pause)

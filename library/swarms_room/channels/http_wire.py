@@ -1,5 +1,6 @@
 """What the room server and its client send each other. `docs/server.md` describes the protocol."""
 
+from dataclasses import replace
 from typing import Annotated, Any
 
 import msgspec
@@ -100,10 +101,10 @@ class LiveChanges(Struct, omit_defaults=True):
 
 
 def with_more_text(signal: Signal, text: str) -> Signal:
-    return Signal(signal.key, *_heading(signal), signal.text + text)
+    return replace(signal, text=signal.text + text)
 
 
-def _heading(signal: Signal) -> tuple[Any, str, str | None, str | None]:
+def _heading(signal: Signal) -> tuple[str, str, str | None, str | None]:
     return signal.kind, signal.person, signal.agent_name, signal.run_id
 
 

@@ -62,7 +62,7 @@ class Listing:
         return f"{position}-{self._sums[position]:08x}" if position else START
 
     def _position(self, cursor: str) -> int | None:
-        number = cursor.partition("-")[0]
+        number = cursor.partition("-")[0][:18]  # `int` refuses thousands of digits.
         if number.isdecimal() and int(number) < len(self._sums) and self._cursor(int(number)) == cursor:
             return int(number)
         return None

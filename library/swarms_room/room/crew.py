@@ -2,7 +2,7 @@
 
 from collections import deque
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from ..errors import ModelError
@@ -24,7 +24,7 @@ class Crew:
     agents: Sequence[Profile] = ()
     """Those who answer mentions."""
     model: Model | None = None
-    caps: Caps = field(default=DEFAULT_CAPS)
+    caps: Caps = DEFAULT_CAPS
     hops: int = DEFAULT_HOPS
     """How many times over agents may wake one another before a person has to speak."""
     approve: Approve | None = None

@@ -203,7 +203,7 @@ class Room:
     def stop(self, run_id: str, by: str | None = None) -> None:
         """Stop a run of ours, or ask the member who runs it to."""
         if ours := self.runs.get(run_id):
-            if ours.task and not ours.task.cancelling():
+            if not ours.task.cancelling():
                 ours.run.stop_reason = f"Stopped by {by or self.me}."
                 ours.task.cancel()
         else:
@@ -213,7 +213,7 @@ class Room:
     async def close(self) -> None:
         """Stop our runs, send what can be sent, and leave. The store stays open."""
         self._closing = True
-        tasks = [ours.task for ours in self.runs.values() if ours.task]
+        tasks = [ours.task for ours in self.runs.values()]
         for run_id in list(self.runs):
             self.stop(run_id)
         if tasks:
@@ -273,7 +273,6 @@ class Room:
         )
         broadcast = RunBroadcast(self._beacon, self.me, run.id)
         ours = self.runs[run.id] = RoomRun(run, pattern, plan, asyncio.create_task(drive()))
-        assert ours.task
         ours.task.add_done_callback(on_done)
         self._onlooker.own_run_started(run.id)
         return ours

@@ -15,11 +15,10 @@ class RoomRun:
     run: Run
     pattern: str
     plan: Plan | None
-    task: asyncio.Task[None] | None = None
+    task: asyncio.Task[None]
     ended: RunEnded | None = None
 
     async def wait(self) -> RunEnded:
-        assert self.task
         await asyncio.wait([self.task])
         assert self.ended
         return self.ended

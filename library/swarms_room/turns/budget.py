@@ -93,7 +93,7 @@ class Budget:
     def _reached(self, calls: int, tokens: int, cost: float) -> str | None:
         caps, total = self.caps, self.total
         if caps.calls is not None and total.calls + calls >= caps.calls:
-            return f"{caps.calls:,} calls"
+            return f"{caps.calls:,} call{'s' * (caps.calls != 1)}"
         if caps.tokens is not None and total.tokens + tokens >= caps.tokens:
             return f"{caps.tokens:,} tokens"
         if caps.cost is not None and total.cost + cost >= caps.cost:

@@ -83,7 +83,7 @@ class Post(Entry):
             return None
 
     def mentions(self, name: str) -> bool:
-        return name not in ("", self.speaker) and bool(mentions(self.message.content, [name]))
+        return name not in ("", self.speaker) and name in mentions(self.message.content, [name, "all"])
 
     def is_compact(self, layout: Layout) -> bool:
         return self._as_one_row(layout) is not None

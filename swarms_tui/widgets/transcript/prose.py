@@ -26,8 +26,8 @@ class _Margin:
     rest: Span
 
 
-def plain_rows(text: str, width: int, role: str = "") -> list[Row]:
-    return wrap([(clean(text), role)], width)
+def plain_rows(text: str, width: int) -> list[Row]:
+    return wrap([(clean(text), "")], width)
 
 
 def prose_rows(source: str, width: int, me: str) -> list[Row]:

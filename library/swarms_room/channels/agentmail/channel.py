@@ -8,8 +8,8 @@ from typing import Self
 
 from ...errors import ChannelUnavailable
 from ...messages import Message, check_name, new_id
-from ...waking import Unwatch, Wake, Watchers, wake_every
-from ..mail.channel import DEFAULT_SUBJECT, MailChannel, unwatch_all
+from ...waking import Unwatch, Wake, Watchers, unwatch_all, wake_every
+from ..mail.channel import DEFAULT_SUBJECT, MailChannel
 from ..mail.headers import AGENT_HEADER, encode_text, post_headers
 from ..mail.letters import Letter, Thread
 from ..mail.secrets import secret_from

@@ -3,8 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from ...waking import Unwatch, Wake, Watchers, wake_every
-from ..mail.channel import unwatch_all
+from ...waking import Unwatch, Wake, Watchers, unwatch_all, wake_every
 from ..mail.headers import title_of
 from ..mail.secrets import secret_from
 from ..mail.store import MailStore

@@ -11,7 +11,7 @@ from ...errors import InputError
 from ...live.base import Live
 from ...live.local import LocalLive
 from ...messages import Message, Row, check_message, check_name, new_id
-from ...waking import Unwatch, Wake, Watchers
+from ...waking import Unwatch, Wake, Watchers, unwatch_all
 from ..base import StoredChannel
 from ..paging import Page
 from .addresses import check_recipients
@@ -19,14 +19,6 @@ from .headers import title_of
 from .letters import Letter, Thread
 
 DEFAULT_SUBJECT = "Swarms conversation"
-
-
-def unwatch_all(*watches: Unwatch) -> Unwatch:
-    def unwatch() -> None:
-        for stop in watches:
-            stop()
-
-    return unwatch
 
 
 class MailChannel(StoredChannel):

@@ -62,7 +62,7 @@ class MailStore(Store):
         store.room = room
         if pairs:
             to = ",".join(value for key, value in pairs if key == "to")
-            store.room, _ = store._address_room(room, to, dict(pairs).get("subject", "").replace("+", " "))
+            store.room, _ = store._address_room(room, to, dict(parse_qsl(query)).get("subject", ""))
         return store
 
     def channel(self, name: str) -> MailChannel:

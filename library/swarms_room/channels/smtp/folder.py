@@ -2,8 +2,9 @@
 
 import threading
 import time
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass
+from itertools import batched
 from typing import Any
 
 from ...errors import ChannelUnavailable
@@ -101,7 +102,7 @@ class Folder:
             if post_id:
                 self._download(client, [entry for entry in entries if entry.letter is None])
                 entries = [e for e in entries if e.ours and e.letter and e.letter.mail_id == post_id]
-            for uids in _batches([entry.uid for entry in entries], _UIDS_PER_COMMAND):
+            for uids in batched([entry.uid for entry in entries], _UIDS_PER_COMMAND, strict=False):
                 client.delete_messages(uids, silent=True)
                 # A plain EXPUNGE would also remove other mail that the owner has flagged as deleted.
                 if client.has_capability("UIDPLUS"):
@@ -144,13 +145,13 @@ class Folder:
         threads = [self._threads.setdefault(thread_id, {}) for thread_id in thread_ids]
         known = {uid for entries in threads for uid in entries}
         gone = set(known)
-        for uids in _batches(sorted(known), _UIDS_PER_COMMAND):
+        for uids in batched(sorted(known), _UIDS_PER_COMMAND, strict=False):
             gone.difference_update(client.search(["UID", ",".join(map(str, uids)), "UNDELETED"]))
         for entries in threads:
             for uid in gone & entries.keys():
                 del entries[uid]
-        for batch in _batches(
-            [name for name in thread_ids if name not in self._searched], _THREADS_PER_SEARCH
+        for batch in batched(
+            [name for name in thread_ids if name not in self._searched], _THREADS_PER_SEARCH, strict=False
         ):
             tests = [("HEADER", header, name[1:-1]) for name in batch for header in _THREADING]
             query = [word for test in tests[:-1] for word in ("OR", *test)] + list(tests[-1])
@@ -158,7 +159,7 @@ class Folder:
             self._searched.update(batch)
 
     def _index(self, client: Any, uids: Iterable[int]) -> None:
-        for batch in _batches(list(uids), _UIDS_PER_COMMAND):
+        for batch in batched(list(uids), _UIDS_PER_COMMAND, strict=False):
             for uid, data in client.fetch(batch, _SUMMARY).items():
                 headers = parse_headers(_body(data))
                 flags = {flag.lower() for flag in data.get(b"FLAGS", ())}
@@ -173,7 +174,7 @@ class Folder:
                     self._threads.setdefault(thread_id, {}).setdefault(uid, entry)
 
     def _download(self, client: Any, entries: Sequence[Entry]) -> None:
-        for batch in _batches(entries, _MAILS_PER_FETCH):
+        for batch in batched(entries, _MAILS_PER_FETCH, strict=False):
             fetched = client.fetch([entry.uid for entry in batch], [f"BODY.PEEK[]<0.{MAX_MAIL_BYTES}>"])
             for entry in batch:
                 if mail := _body(fetched.get(entry.uid, {})):
@@ -183,7 +184,3 @@ class Folder:
 def _body(data: dict[bytes, Any]) -> bytes:
     """The one body section of a FETCH answer, whose name servers spell in their own ways."""
     return next((value for key, value in data.items() if key.startswith(b"BODY[") and value), b"")
-
-
-def _batches[T](items: Sequence[T], size: int) -> Iterator[Sequence[T]]:
-    return (items[start : start + size] for start in range(0, len(items), size))

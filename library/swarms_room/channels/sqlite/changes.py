@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ...errors import ChannelError
-from ...waking import Unwatch, Wake, Watchers
+from ...waking import Unwatch, Wake, Watchers, unwatch_all
 from .log_alarm import LogAlarm
 from .pool import Connection
 from .schema import Layout
@@ -37,12 +37,7 @@ class Changes:
         """Watch a room's messages and signals or, with `None`, the list of rooms and the records."""
         stop_listening = self._by_room[room].add(wake)
         stop_polling = self._poller.add(wake if room is not None else lambda: None)
-
-        def unwatch() -> None:
-            stop_listening()
-            stop_polling()
-
-        return unwatch
+        return unwatch_all(stop_listening, stop_polling)
 
     def announce(self, *rooms: str | None) -> None:
         for room in rooms:

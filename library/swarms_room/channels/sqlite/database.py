@@ -114,7 +114,7 @@ class Database:
             connection.execute("PRAGMA synchronous=FULL")
             connection.execute(f"PRAGMA wal_autocheckpoint={_LOG_PAGES}")
         # With a log, NORMAL skips the flush but cannot damage the file. With a rollback journal it could.
-        durable = batch[0].durable or connection.journal != "wal" or any(write.durable for write in batch)
+        durable = connection.journal != "wal" or any(write.durable for write in batch)
         if durable != connection.durable:
             connection.execute("PRAGMA synchronous=FULL" if durable else "PRAGMA synchronous=NORMAL")
             connection.durable = durable

@@ -1,1 +1,1 @@
-"""The nine structures. Each file has one: its routine, its `Pattern`, and the class that wraps it."""
+"""The nine structures, each in a file with its routine, `Pattern` and class, and the parts they share."""

@@ -91,6 +91,7 @@ class Structure:
         check_channel(self.channel)
         check_output_type(self.output_type)
         check_name(self.user_name, "user_name")
+        checked_caps(self.caps)
         if self.max_workers is not None and not (isinstance(self.max_workers, int) and self.max_workers > 0):
             raise InputError(f"max_workers must be a whole number from 1, not {self.max_workers!r}.")
 

@@ -91,10 +91,9 @@ class Host:
                 tasks.create_task(self._keep_saved())
                 await self._stopping.wait()
                 await self._answering.wind_down(self._grace_seconds)
-                raise _Stopped
+                tasks.cancel()
         except ExceptionGroup as group:
-            if errors := [error for error in group.exceptions if not isinstance(error, _Stopped)]:
-                raise errors[0] from None
+            raise group.exceptions[0] from None
 
     async def _open_desks(self) -> None:
         room = self.room
@@ -136,10 +135,6 @@ class Host:
         elif isinstance(news, RunNews):
             self._answering.on_event(news.run_id, news.event)
         self._tell(news)
-
-
-class _Stopped(Exception):
-    """Ends a task group, and so all of its tasks."""
 
 
 def _keep(signal: Signal, live: Live) -> None:
